@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, datetime
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -25,10 +25,7 @@ class InvalidFields(InvalidInput):
         self.problems, self.args = problems, (problems,)
 
 
-Model = TypeVar("Model", bound=BaseModel)
-
-
-def parse(model: type[Model], data: object, *, from_text: bool = False) -> Model:
+def parse[Model: BaseModel](model: type[Model], data: object, *, from_text: bool = False) -> Model:
     """`from_text` is for forms and query strings, where a number arrives as a string."""
     try:
         return model.model_validate(data, strict=False if from_text else None)
@@ -69,7 +66,7 @@ def _process_key(text: str) -> str:
 def _rfc_3339(value: Any) -> datetime:
     try:
         moment = value if isinstance(value, datetime) else datetime.fromisoformat(value.upper())
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         moment = None
     if moment is None or moment.tzinfo is None:
         raise ValueError("Must be an RFC 3339 time with an offset, such as 2026-03-01T10:00:00Z")

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import TypeVar, cast
+from typing import cast
 
 from flask import current_app
 
 from config import Settings
-
-T = TypeVar("T")
 
 
 def settings() -> Settings:
@@ -19,7 +17,7 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-def per_app(kind: Callable[[], T]) -> T:
+def per_app[T](kind: Callable[[], T]) -> T:
     """The application's one `kind()`. Only for caches and queues: the truth is in the database."""
     extensions = cast(dict[object, T], current_app.extensions)
     return extensions[kind] if kind in extensions else extensions.setdefault(kind, kind())

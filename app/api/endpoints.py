@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 import orjson
 import structlog
@@ -22,7 +22,6 @@ ENGINES: tuple[Role, ...] = ("engine", "admin")
 VIEWERS: tuple[Role, ...] = ("viewer", "admin")
 ADMINS: tuple[Role, ...] = ("admin",)
 
-View = TypeVar("View", bound=Callable[..., Any])
 
 blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
 
@@ -65,7 +64,7 @@ class Endpoint:
 ENDPOINTS: list[Endpoint] = []
 
 
-def endpoint(
+def endpoint[View: Callable[..., Any]](
     route: str,
     roles: tuple[Role, ...],
     *statuses: int,

@@ -1,7 +1,7 @@
 """The calls that a BPM engine makes."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from flask import Response
 from pydantic import Field, SkipValidation
@@ -19,8 +19,6 @@ from app.routing.route_and_start import route_and_start
 from app.routing.starts import Start
 
 MAX_BULK_ITEMS = 1000
-Item = TypeVar("Item", Start, Completion)
-Result = TypeVar("Result")
 
 
 class BulkStarts(Input):
@@ -82,13 +80,13 @@ def list_instances(process: ProcessKey, query: InstanceQuery) -> Page[InstanceVi
     return instances.list_instances(process, query)
 
 
-def _only(results: list[Result | VariantryError]) -> Result:
+def _only[Result](results: list[Result | VariantryError]) -> Result:
     if isinstance(result := results[0], VariantryError):
         raise result
     return result
 
 
-def _bulk(
+def _bulk[Item: (Start, Completion)](
     model: type[Item], items: Sequence[Any], use_case: Callable[[list[Item]], list[InstanceView | VariantryError]]
 ) -> BulkResults:
     parsed: list[Item | VariantryError] = []

@@ -61,7 +61,7 @@ def _throwaway_service() -> Iterator[Client]:
             client = Client(f"http://127.0.0.1:{port}", token)
             try:
                 yield client
-            except (click.ClickException, requests.RequestException):
+            except click.ClickException, requests.RequestException:
                 log.seek(0)  # Otherwise its record of each request would bury the story.
                 click.echo(log.read(), err=True)
                 raise

@@ -130,7 +130,7 @@ def histogram(durations: Floats, finished: NDArray[np.bool_], scale: RewardScale
     """Cases that are still open stand, hatched, at their age."""
     limit, width = axis_limit(scale), 100 / HISTOGRAM_BARS
     ended, still_open = (np.histogram(durations[kind], HISTOGRAM_BARS, (0, limit))[0] for kind in (finished, ~finished))
-    step = _round_number(max((ended + still_open).max(), MOST_TICKS) / MOST_TICKS)
+    step = _round_number(max(int((ended + still_open).max()), MOST_TICKS) / MOST_TICKS)
     tallest = step * max(1, math.ceil((ended + still_open).max() / step))
     bars = []
     for place, counts in enumerate(zip(ended.tolist(), still_open.tolist(), strict=True)):

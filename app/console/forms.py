@@ -7,10 +7,11 @@ from typing import Any
 
 from flask import render_template, request
 from flask.typing import ResponseReturnValue
+from pydantic import BaseModel
 from werkzeug.datastructures import MultiDict
 
 from app.errors import Conflict, InvalidInput, TooLarge, Unavailable
-from app.fields import InvalidFields, Model, parse
+from app.fields import InvalidFields, parse
 
 WHOLE_FORM = ""
 _PLAIN_NUMBERS = "Write plain numbers, such as 1000, 2500.5"
@@ -46,7 +47,7 @@ class Form:
                 self.refuse(name, f"“{part[:30]}” cannot be read. {_PLAIN_NUMBERS}")
         return parts
 
-    def parse(self, model: type[Model], **given: object) -> Model:
+    def parse[Model: BaseModel](self, model: type[Model], **given: object) -> Model:
         """A field left empty counts as not given."""
         typed = {name: self.value(name) for name in model.model_fields if self.value(name) != ""}
         return parse(model, typed | given, from_text=True)
@@ -72,6 +73,6 @@ class Form:
         return render_template(template, form=self, **context), 422 if self.errors else 200
 
 
-def query(model: type[Model]) -> Model:
+def query[Model: BaseModel](model: type[Model]) -> Model:
     given = {name: text for name, text in request.args.items() if text and name in model.model_fields}
     return parse(model, given, from_text=True)

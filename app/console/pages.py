@@ -1,7 +1,7 @@
 """One declaration per page gives its address and who may open it."""
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, TypeVar, cast
+from typing import Any, Literal, NamedTuple, cast
 
 import structlog
 from flask import Blueprint, g, redirect, request, session, url_for
@@ -14,7 +14,6 @@ from app.console.protection import load_signing_key, require_csrf_token
 from app.runtime import settings
 
 Access = Literal["anyone", "viewer", "admin"]
-View = TypeVar("View", bound=Callable[..., ResponseReturnValue])
 
 FORM_BYTES = 2 * 2**20  # Holds an edit to every probability of the largest experiment.
 
@@ -35,7 +34,9 @@ class IdConverter(IntegerConverter):
         super().__init__(url_map, max=2**31 - 1)
 
 
-def page(route: str, access: Access, max_bytes: int = FORM_BYTES) -> Callable[[View], View]:
+def page[View: Callable[..., ResponseReturnValue]](
+    route: str, access: Access, max_bytes: int = FORM_BYTES
+) -> Callable[[View], View]:
     """Declare a page, such as "GET POST /people"."""
     *methods, rule = route.split()
 

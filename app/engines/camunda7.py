@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 import requests
@@ -20,8 +20,6 @@ from app.engines.interface import (
     outcome_of,
 )
 from app.engines.replies import Created, Definition, Release, Reply
-
-T = TypeVar("T")
 
 LONGEST_KEY = 255
 LONGEST_STRING = 4000
@@ -158,14 +156,14 @@ class Camunda7(ModelReadingEngine):
     def _instances(self, query: dict[str, Any]) -> Iterator[_Instance]:
         return self._all(list[_Instance], _INSTANCES, query | self._in_tenant())
 
-    def _all(self, reply: type[list[T]], path: str, query: dict[str, Any], **params: str) -> Iterator[T]:
+    def _all[T](self, reply: type[list[T]], path: str, query: dict[str, Any], **params: str) -> Iterator[T]:
         offset, more = 0, True
         while more:
             rows, more = self._page(reply, path, query | {"sorting": [_BY_ID]}, offset, **params)
             offset += len(rows)
             yield from rows
 
-    def _page(
+    def _page[T](
         self, reply: type[list[T]], path: str, query: dict[str, Any], offset: int, **params: str
     ) -> tuple[list[T], bool]:
         """The rows, and whether there may be more. Adapts to an operator's `queryMaxResultsLimit`."""

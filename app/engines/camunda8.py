@@ -7,7 +7,7 @@ import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import requests
 from pydantic import AwareDatetime, Json
@@ -15,8 +15,6 @@ from pydantic import AwareDatetime, Json
 from app.engines.errors import EngineFailed, EngineLacks, EngineUnavailable
 from app.engines.interface import KEY_VARIABLE, OUTCOME_VARIABLE, EndedInstance, ModelReadingEngine, Version, outcome_of
 from app.engines.replies import Reply
-
-T = TypeVar("T")
 
 OLDEST_RELEASE = (8, 8)
 BUSINESS_ID_RELEASE = (8, 9)
@@ -73,7 +71,7 @@ class _Position(Reply):
     end_cursor: str | None = None
 
 
-class _Found(Reply, Generic[T]):
+class _Found[T](Reply):
     items: list[T]
     page: _Position
 
@@ -197,7 +195,7 @@ class Camunda8(ModelReadingEngine):
         query = {"filter": wanted | self._in_tenant(), "sort": [*order, _BY_KEY]}
         return self._search(_Found[_Instance], "/process-instances/search", query)
 
-    def _search(self, reply: type[_Found[T]], path: str, query: dict[str, Any], **params: str) -> Iterator[list[T]]:
+    def _search[T](self, reply: type[_Found[T]], path: str, query: dict[str, Any], **params: str) -> Iterator[list[T]]:
         """Goes on to an empty page, because `totalItems` stops counting at 10,000."""
         page: dict[str, Any] = {"limit": self._page_size}
         while (found := self._http.read(reply, "POST", path, params=params, json=query | {"page": page})).items:

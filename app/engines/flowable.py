@@ -2,14 +2,12 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import AwareDatetime
 
 from app.engines.interface import OUTCOME_VARIABLE, EndedInstance, Engine, Version, integer_type, outcome_of
 from app.engines.replies import Created, Definition, Release, Reply
-
-T = TypeVar("T")
 
 _TERMINATE_END = "terminate end event"
 
@@ -34,7 +32,7 @@ class _Instance(Reply):
     variables: list[_Variable] | None = None
 
 
-class _Found(Reply, Generic[T]):
+class _Found[T](Reply):
     data: list[T]
 
 

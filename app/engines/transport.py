@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 from functools import cache
 from time import sleep
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import requests
 from pydantic import TypeAdapter, ValidationError
@@ -15,8 +15,6 @@ from app.engines.auth import credentials_for
 from app.engines.errors import AnswerLost, EngineFailed, EngineLacks, EngineRefused, EngineUnavailable
 from app.engines.replies import Reply
 from app.engines.settings import EngineSettings
-
-T = TypeVar("T")
 
 BACK_OFF_SECONDS = (0.1, 0.3, 0.9)  # Rides out a busy moment. Longer waits are the scheduler's job.
 LONGEST_WAIT_SECONDS = 2
@@ -44,11 +42,11 @@ class Transport:
         self._session = requests.Session()
         self._session.mount(self._url, HTTPAdapter(pool_maxsize=OPEN_CONNECTIONS))
 
-    def read(self, reply: type[T], method: str, path: str, **request: Any) -> T:
+    def read[T](self, reply: type[T], method: str, path: str, **request: Any) -> T:
         """A query, which is safe to repeat after any error status."""
         return self._parsed(reply, self.send(method, path, repeatable=True, **request))
 
-    def write(self, reply: type[T], path: str, **request: Any) -> T:
+    def write[T](self, reply: type[T], path: str, **request: Any) -> T:
         """A command, repeated only where the engine says that it did not act."""
         return self._parsed(reply, self.send("POST", path, repeatable=False, **request))
 
@@ -104,7 +102,7 @@ class Transport:
             return EngineFailed(message)
         return EngineLacks(message) if status == 404 else EngineRefused(message)
 
-    def _parsed(self, reply: type[T], response: requests.Response) -> T:
+    def _parsed[T](self, reply: type[T], response: requests.Response) -> T:
         try:
             return cast(T, _adapter(cast(type, reply)).validate_json(response.content))
         except ValidationError as error:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field
 
@@ -39,7 +39,6 @@ class WinnerRow(SegmentRow):
 
 
 Allocation = Annotated[list[AllocationRow], Field(max_length=MAX_SEGMENTS, fail_fast=True)]
-Row = TypeVar("Row", bound=SegmentRow)
 
 
 def allocation_table(design: Design, rows: Sequence[AllocationRow]) -> Table:
@@ -70,7 +69,7 @@ def require_every_segment(design: Design, given: dict[int, Any], field: str) -> 
             raise InvalidInput(f"The segment ({segment_text(labels)}) is missing", field)
 
 
-def by_segment(design: Design, rows: Sequence[Row], field: str) -> Iterator[tuple[int, Row, str]]:
+def by_segment[Row: SegmentRow](design: Design, rows: Sequence[Row], field: str) -> Iterator[tuple[int, Row, str]]:
     seen = set()
     for position, row in enumerate(rows):
         path, segment = f"{field}.{position}", design.segments.find(row.segment)

@@ -1,7 +1,7 @@
 """Lists by cursor, newest first: a late page costs no more than the first."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import Field
 from sqlalchemy import BigInteger, Select, literal
@@ -11,20 +11,18 @@ from typing_extensions import TypedDict
 from app.fields import Input
 from models import db
 
-View = TypeVar("View")
-
 
 class PageQuery(Input):
     cursor: int | None = Field(None, ge=0, lt=2**63, description="The previous page's `next`.")
     limit: int = Field(100, ge=1, le=1000)
 
 
-class Page(TypedDict, Generic[View]):
+class Page[View](TypedDict):
     items: list[View]
     next: str | None
 
 
-def paged(
+def paged[View](
     rows: Select[Any], order: InstrumentedAttribute[int], query: PageQuery, view: Callable[[Any], View]
 ) -> Page[View]:
     if query.cursor is not None:

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import ParamSpec, TypeVar
 
 import structlog
 from flask import current_app
@@ -18,9 +17,6 @@ from app.monitoring.logs import configure_logs
 from app.runtime import per_app, settings
 from config import Settings
 from models import db
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 PROCESSES = 2  # Per web worker, started when first needed.
 MAX_WAITING = 8  # Each holds a request thread, and the rest of those must stay free for routing.
@@ -37,7 +33,9 @@ class _Pool:
         return ProcessPoolExecutor(PROCESSES, multiprocessing.get_context("spawn"), _begin, (settings(),))
 
 
-def run_aside(work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+def run_aside[**Arguments, Result](
+    work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> Result:
     """`work` may call use cases. It, its arguments and its result must be picklable."""
     db.session.rollback()  # What follows must see what `work` wrote.
     if current_app.testing:
@@ -70,7 +68,7 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _call(
+def _call[Result](
     work: Callable[..., Result], args: tuple[object, ...], kwargs: dict[str, object], logged: dict[str, object]
 ) -> Result:
     with current_app.app_context(), structlog.contextvars.bound_contextvars(**logged):

@@ -28,7 +28,7 @@ class Curves:
     size: Floats  # Per group: how many equally weighted, settled cases it is worth.
 
     @classmethod
-    def fit(cls, group: Ints, groups: int, duration: Floats, ended: Bools, weight: Floats | None = None) -> "Curves":
+    def fit(cls, group: Ints, groups: int, duration: Floats, ended: Bools, weight: Floats | None = None) -> Curves:
         order = np.argsort(np.where(ended, duration, np.nextafter(duration, np.inf)))  # On a tie, open cases last.
         order = order[order_by(group[order])]
         group, duration, ended = group[order], duration[order], ended[order]

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import delete, func, select, update
 
@@ -20,8 +20,6 @@ from app.routing.start_records import change_outcome, clear_doubt, lock_processe
 from app.runtime import now, settings
 from models import EngineStart, Instance, db, writing
 from models.engines import StartState
-
-T = TypeVar("T")
 
 AT_ONCE = 10  # Calls in parallel, and so the most that one crash leaves in doubt.
 REQUEST_SECONDS = 20  # What a bulk request has not sent by then is left to the scheduler.
@@ -180,7 +178,7 @@ def _claim(name: str, starts: list[_Start]) -> list[_Start]:
     ]
 
 
-def _answer(call: Callable[[_Start], T], start: _Start) -> T | VariantryError:
+def _answer[T](call: Callable[[_Start], T], start: _Start) -> T | VariantryError:
     try:
         return call(start)
     except EngineError as error:

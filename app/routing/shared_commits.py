@@ -8,12 +8,10 @@ import threading
 from collections.abc import Callable, Hashable, Sequence
 from itertools import islice
 from queue import SimpleQueue
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 # Takes the lock, then calls its argument once for the items that have gathered by then, and gives a result for each.
-Commit = Callable[[Callable[[], list[Item]]], list[Result]]
+type Commit[Item, Result] = Callable[[Callable[[], list[Item]]], list[Result]]
 
 MAX_ITEMS = 2000  # Bounds how long one transaction holds the lock.
 
@@ -29,7 +27,7 @@ class SharedCommits:
         self._guard = threading.Lock()
         self._queues: dict[Hashable, list[_Ticket]] = {}
 
-    def run(self, key: Hashable, items: Sequence[Item], commit: Commit[Item, Result]) -> list[Result]:
+    def run[Item, Result](self, key: Hashable, items: Sequence[Item], commit: Commit[Item, Result]) -> list[Result]:
         """`commit` must do the same for every caller that passes this `key`."""
         ticket = _Ticket(items)
         with self._guard:
@@ -43,7 +41,7 @@ class SharedCommits:
             raise answer
         return cast(list[Result], answer)
 
-    def _lead(self, key: Hashable, queue: list[_Ticket], commit: Commit[Item, Result]) -> None:
+    def _lead[Item, Result](self, key: Hashable, queue: list[_Ticket], commit: Commit[Item, Result]) -> None:
         group: list[_Ticket] = []
 
         def gather() -> list[Item]:

@@ -105,7 +105,7 @@ class _Reply:
         with self._turn:
             self._context.run(self._parts.close)
 
-    def _produce(self, app: WSGIApplication, environ: WSGIEnvironment) -> Generator[bytes, None, None]:
+    def _produce(self, app: WSGIApplication, environ: WSGIEnvironment) -> Generator[bytes]:
         """Nearly every reply is one part."""
         part = bytearray()
         with closing(ClosingIterator(app(environ, self._start_response))) as pieces:

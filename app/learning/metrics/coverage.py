@@ -17,7 +17,7 @@ class Coverage:
         self._gap, self._rival = (Sums(*np.zeros((3, *setup.table, len(setup.variants)))) for _ in range(2))
 
     @classmethod
-    def among(cls, setup: Setup, rows: Experience, due: Bools, reported: Bools) -> "Coverage":
+    def among(cls, setup: Setup, rows: Experience, due: Bools, reported: Bools) -> Coverage:
         coverage = cls(setup)
         if (due & ~reported).any():
             blocks = Blocks(rows, len(setup.variants))

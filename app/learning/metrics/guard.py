@@ -71,7 +71,7 @@ class Watch:
     control: Floats
 
     @classmethod
-    def of(cls, setup: Setup, guards: list[Guard], flagged: Bools) -> "Watch":
+    def of(cls, setup: Setup, guards: list[Guard], flagged: Bools) -> Watch:
         watched = ~flagged & (np.arange(len(setup.variants)) != setup.default)
         suspects = {guard.metric.name: guard.suspect() & watched for guard in guards}
         suspect, unsettled = np.zeros((2, *setup.table), np.bool_)

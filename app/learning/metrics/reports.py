@@ -37,7 +37,7 @@ class Means:
     size: Floats  # How many equally weighted reports the mean is worth.
 
     @classmethod
-    def of(cls, setup: Setup, rows: Experience, curves: Curves, values: Floats) -> "Means":
+    def of(cls, setup: Setup, rows: Experience, curves: Curves, values: Floats) -> Means:
         """Quick cases report first. So a report also stands for cases as slow that still run, or have not reported."""
         reported = ~np.isnan(values)
         weight = np.zeros(len(rows))
@@ -60,7 +60,7 @@ class Scores:
     slack: Floats  # Per cell: how far the reports that it lacks, and its rivals have, could move the mean.
 
     @classmethod
-    def of(cls, setup: Setup, rows: Experience, curves: Curves, index: int) -> "Scores":
+    def of(cls, setup: Setup, rows: Experience, curves: Curves, index: int) -> Scores:
         metric = setup.metrics[index]
         each = metric.score(reported_values(rows, index))
         seen = Means.of(setup, rows, curves, each)
