@@ -37,7 +37,7 @@ def run_server(settings: Settings, listener: socket.socket, workers: int, *, wit
             bind=f"fd://{listener.detach()}",
             workers=workers,
             worker_class=Worker,
-            http_parser="fast",
+            http_parser="python",  # The C parser cuts off a call of over 64 kB that closely follows another.
             worker_tmp_dir=memory_folder,
             keepalive=PATIENCE_SECONDS,
             graceful_timeout=GRACE_SECONDS,

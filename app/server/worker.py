@@ -21,8 +21,6 @@ SPARE_FILES = 500  # For the database, uploads, and connections that are accepte
 PARTING_SECONDS = 1  # When stopping: an idle client may be sending its next request already.
 TICK_SECONDS = 0.25
 
-ASGIProtocol._check_h1c_protocol_available()  # Asked through a subclass, it fails to find the C parser.
-
 
 class Connection(ASGIProtocol):  # type: ignore[misc]
     stalled_since: float  # Each byte that arrives moves it forward a little.
