@@ -1,8 +1,9 @@
-FROM python:3.11-slim
+ARG BASE_IMAGE=python:3.14-slim
+FROM ${BASE_IMAGE}
 
 WORKDIR /src
 COPY requirements.txt .
-RUN pip install --no-cache-dir -r requirements.txt
+RUN pip install --no-cache-dir --only-binary :all: -r requirements.txt
 COPY . .
 RUN pip install --no-cache-dir --no-deps . \
     && useradd --uid 10001 --no-create-home variantry \

@@ -1,7 +1,7 @@
-PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile -r requirements.txt
 
-.PHONY: run demo test lint bench pins
+.PHONY: run demo test lint bench pins always
 
 run: .venv/.installed
 	$(BIN)/variantry serve $(ARGS)
@@ -22,16 +22,18 @@ lint: .venv/.installed-dev
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# After a change to the dependencies in pyproject.toml.
+# The latest releases that the ranges in pyproject.toml allow.
 pins: .venv/.installed-dev
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.txt
+	$(BIN)/uv pip compile --quiet --system-certs --upgrade --universal --no-header --no-annotate pyproject.toml -o requirements.txt
 
-.venv/.installed: pyproject.toml requirements.txt
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Variantry needs Python 3.11 or newer: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r requirements.txt -e .
-	touch $@
+# The script changes this file only when it makes .venv anew.
+.venv/pyvenv.cfg: always
+	@scripts/make-venv
+
+.venv/.installed: .venv/pyvenv.cfg pyproject.toml requirements.txt
+	$(INSTALL) -e .
+	@touch $@
 
 .venv/.installed-dev: .venv/.installed
-	$(BIN)/pip install --quiet -r requirements.txt -e '.[dev]'
-	touch $@
+	$(INSTALL) -e '.[dev]'
+	@touch $@
