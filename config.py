@@ -1,4 +1,4 @@
-"""The operator's settings, read from VARIANTRY_* environment variables. See docs/configuration.md."""
+"""The operator's settings, read from VARIANTRY_* environment variables. See docs/reference/configuration.md."""
 
 from pathlib import Path
 

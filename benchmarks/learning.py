@@ -13,8 +13,8 @@ import psutil
 import vowpalwabbit
 from sqlalchemy import func, select, update
 
-from app.experiments.experience import read_experience
-from app.experiments.runs import learn
+from app.experience.instances import read_experience
+from app.runs.learning_run import learn
 from app.runtime import now
 from benchmarks.support.databases import add_experiment, available_kinds, databases, opened, settle
 from benchmarks.support.report import print_table, seconds

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from sqlalchemy import text
 
-from app.experiments.runs import learn
 from app.experiments.store import changing
 from app.learning.inputs import Ints
 from app.learning.metrics.comparison import comparisons_for
 from app.learning.metrics.metric import FLAG_PREFIX, Metric
 from app.learning.reward import Floats
+from app.runs.learning_run import learn
 from app.runtime import now
 from app.simulation.metric_trial import MetricTrial, Source
 from app.simulation.process import Behaviour, Process, lognormal

@@ -6,7 +6,7 @@ from models.demos import DemoClock
 from models.engines import Collection, EngineContact, EngineStart, PinnedVersion
 from models.experiments import AuditEntry, BatchPolicy, Experiment, History, LearningRun, Process, Proposal
 from models.instances import Instance, Tally
-from models.links import Link
+from models.later_steps import Link
 from models.people import PasswordGuesses, Person, SessionSecret, SignInLink, Visit
 from models.webhooks import Delivery
 

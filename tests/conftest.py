@@ -11,8 +11,8 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
-from app.jobs.processes import bare_app
-from app.web import create_app
+from app.runtime.bootstrap import bare_app
+from app.server.factory import create_app
 from config import Settings
 from models import db
 from models.schema import migrate

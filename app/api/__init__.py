@@ -3,7 +3,7 @@
 from flask import Flask
 
 from app.api import deletion, endpoints, engines, experiments, exports, histories, instances, proposals, service
-from app.api.problems import problem_response
+from app.web.problems import problem_response
 
 __all__ = ["deletion", "engines", "experiments", "exports", "histories", "instances", "proposals", "register_api"]
 

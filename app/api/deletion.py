@@ -2,9 +2,9 @@
 
 from app.api.endpoints import ADMINS, endpoint
 from app.fields import Id, Input, InstanceKey, ProcessKey
-from app.jobs.aside import run_aside
-from app.routing import deletion
-from app.routing.deletion import Deleted
+from app.lifecycle import deletion
+from app.lifecycle.deletion import Deleted
+from app.runtime.process_pool import run_aside
 
 
 class KeyQuery(Input):

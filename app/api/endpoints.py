@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, get_type_hints
 
-import orjson
 import structlog
 from flask import Blueprint, Response, request
 from pydantic import BaseModel, create_model
@@ -16,6 +15,7 @@ from werkzeug.exceptions import Forbidden, RequestEntityTooLarge, Unauthorized
 from app.accounts.tokens import Caller, Role, identify
 from app.errors import InvalidInput, TooLarge
 from app.fields import Input, parse
+from app.web.responses import json_response
 
 MEGABYTE = 2**20
 ENGINES: tuple[Role, ...] = ("engine", "admin")
@@ -117,10 +117,6 @@ def authorize(roles: tuple[Role, ...]) -> Caller:
     if caller.role not in roles:
         raise Forbidden(f"This call needs the role {' or '.join(roles)}; the token's is {caller.role}")
     return caller
-
-
-def json_response(content: object, status: int = 200, mimetype: str = "application/json") -> Response:
-    return Response(orjson.dumps(content, option=orjson.OPT_UTC_Z), status, content_type=mimetype)
 
 
 def _query_values() -> dict[str, str]:

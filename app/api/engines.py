@@ -1,34 +1,25 @@
 """The operator's BPM engines, and an experiment's dealings with its engine."""
 
-import io
-
-from flask import Response, request, send_file
+from flask import Response, request
 from typing_extensions import TypedDict
 
 from app.api.endpoints import ADMINS, MEGABYTE, VIEWERS, endpoint
+from app.engine_sync import connections, versions
+from app.engine_sync.connections import EngineView
+from app.engine_sync.history_import import HistoryImport, import_history
+from app.engine_sync.starting import SendAgain, send_again
+from app.engine_sync.status import EngineStatus, engine_status
+from app.engine_sync.versions import ForVariant, VersionView
 from app.errors import InvalidInput
-from app.experiments import definitions, engine_contacts
-from app.experiments.definitions import VersionView
-from app.experiments.engine_contacts import EngineView
-from app.experiments.engine_histories import HistoryImport, import_history
-from app.experiments.engine_status import EngineStatus, engine_status
-from app.experiments.paging import Page, PageQuery
-from app.experiments.uploads import HistoryReport, history_report
-from app.fields import Id, Input, InstanceKey, Name
-from app.routing import start_records
-from app.routing.engine_starts import send_again
-from app.routing.start_records import StartView
+from app.experiments.history_uploads import HistoryReport, history_report
+from app.fields import Id, Name
+from app.paging import Page, PageQuery
+from app.routing import start_outbox
+from app.routing.start_outbox import StartView
+from app.web.responses import model_response
 
 _FILE = {"type": "string", "format": "binary"}
 _UPLOAD = {"type": "object", "required": ["file"], "properties": {"file": _FILE}}
-
-
-class ForVariant(Input):
-    variant: Name
-
-
-class SendAgain(Input):
-    key: InstanceKey
 
 
 class Sent(TypedDict):
@@ -41,13 +32,13 @@ class Sent(TypedDict):
 @endpoint("GET /engines", VIEWERS)
 def list_engines() -> Page[EngineView]:
     """List the engines in the settings, and how the latest call to each went."""
-    return {"items": engine_contacts.list_engines(), "next": None}
+    return {"items": connections.list_engines(), "next": None}
 
 
 @endpoint("POST /engines/{engine}/check", ADMINS)
 def check_engine(engine: Name) -> EngineView:
     """Call an engine now. `error` says what is wrong, if anything."""
-    return engine_contacts.check_engine(engine)
+    return connections.check_engine(engine)
 
 
 @endpoint("POST /engines/{engine}/histories", ADMINS, 201, returns=HistoryReport)
@@ -72,7 +63,7 @@ def deploy_variant(experiment_id: Id, query: ForVariant, actor: str) -> VersionV
     """Deploy a variant's BPMN file, and pin the variant to the new version."""
     if "file" not in request.files:
         raise InvalidInput("Send the BPMN file as the multipart field `file`", "file")
-    return definitions.deploy_variant(experiment_id, query.variant, request.files["file"].read(), actor)
+    return versions.deploy_variant(experiment_id, query.variant, request.files["file"].read(), actor)
 
 
 @endpoint(
@@ -82,14 +73,13 @@ def deploy_variant(experiment_id: Id, query: ForVariant, actor: str) -> VersionV
 )
 def download_variant(experiment_id: Id, query: ForVariant) -> Response:
     """Download the BPMN file that was deployed for a variant."""
-    name, model = definitions.deployed_model(experiment_id, query.variant)
-    return send_file(io.BytesIO(model), "application/octet-stream", as_attachment=True, download_name=name)
+    return model_response(*versions.deployed_model(experiment_id, query.variant))
 
 
 @endpoint("GET /experiments/{experiment_id}/engine-starts", VIEWERS)
 def list_engine_starts(experiment_id: Id, query: PageQuery) -> Page[StartView]:
     """List the starts that are waiting, unknown or refused."""
-    return start_records.list_starts(experiment_id, query)
+    return start_outbox.list_starts(experiment_id, query)
 
 
 @endpoint("POST /experiments/{experiment_id}/engine-starts/send-again", ADMINS)

@@ -1,15 +1,18 @@
 """Experiments and their records."""
 
 from app.api.endpoints import ADMINS, MEGABYTE, VIEWERS, endpoint
-from app.experiments import lifecycle, notices, views
-from app.experiments.approvals import Remark
-from app.experiments.lifecycle import Decision
-from app.experiments.paging import Page, PageQuery
 from app.experiments.settings import NewExperiment, SettingsChange
 from app.experiments.store import find_experiment
-from app.experiments.views import AuditView, ExperimentView, PolicyView, RunResult, RunView, experiment_view
 from app.fields import Id, Input, ProcessKey, Time
-from app.jobs.engines import learn_on_request
+from app.lifecycle import creation, transitions
+from app.lifecycle.transitions import Decision
+from app.paging import Page, PageQuery
+from app.proposals.approvals import Remark
+from app.reporting import experiments, records
+from app.reporting.experiments import ExperimentView, experiment_view
+from app.reporting.records import AuditView, PolicyView, RunResult, RunView
+from app.runs.on_request import learn_on_request
+from app.webhooks import deliveries
 
 
 class RunRequest(Input):
@@ -21,19 +24,19 @@ class RunRequest(Input):
 @endpoint("POST /processes/{process}/experiments", ADMINS, 201, max_bytes=32 * MEGABYTE)
 def create_experiment(process: ProcessKey, body: NewExperiment, actor: str) -> ExperimentView:
     """Create an experiment, and its process if that is new."""
-    return experiment_view(lifecycle.create_experiment(process, body, actor))
+    return experiment_view(creation.create_experiment(process, body, actor))
 
 
 @endpoint("GET /processes/{process}/experiments", VIEWERS)
 def list_process_experiments(process: ProcessKey, query: PageQuery) -> Page[ExperimentView]:
     """List a process's experiments."""
-    return views.list_experiments(query, process)
+    return experiments.list_experiments(query, process)
 
 
 @endpoint("GET /experiments", VIEWERS)
 def list_experiments(query: PageQuery) -> Page[ExperimentView]:
     """List all experiments."""
-    return views.list_experiments(query)
+    return experiments.list_experiments(query)
 
 
 @endpoint("GET /experiments/{experiment_id}", VIEWERS)
@@ -45,58 +48,58 @@ def get_experiment(experiment_id: Id) -> ExperimentView:
 @endpoint("PATCH /experiments/{experiment_id}", ADMINS)
 def change_settings(experiment_id: Id, body: SettingsChange, actor: str) -> ExperimentView:
     """Change an open experiment's name, batch size, approval or goal."""
-    return experiment_view(lifecycle.change_settings(experiment_id, body, actor))
+    return experiment_view(transitions.change_settings(experiment_id, body, actor))
 
 
 @endpoint("POST /experiments/{experiment_id}/cool-off", ADMINS)
 def cool_off(experiment_id: Id, body: Remark, actor: str) -> ExperimentView:
     """End the batches, and let running instances finish before the final proposal."""
-    return experiment_view(lifecycle.cool_off(experiment_id, body, actor))
+    return experiment_view(transitions.cool_off(experiment_id, body, actor))
 
 
 @endpoint("POST /experiments/{experiment_id}/resume", ADMINS)
 def resume(experiment_id: Id, body: Remark, actor: str) -> ExperimentView:
     """Call off the cool-off."""
-    return experiment_view(lifecycle.resume(experiment_id, body, actor))
+    return experiment_view(transitions.resume(experiment_id, body, actor))
 
 
 @endpoint("POST /experiments/{experiment_id}/stop", ADMINS)
 def stop(experiment_id: Id, body: Remark, actor: str) -> ExperimentView:
     """Serve the default variant from now on, for good."""
-    return experiment_view(lifecycle.stop(experiment_id, body, actor))
+    return experiment_view(transitions.stop(experiment_id, body, actor))
 
 
 @endpoint("POST /experiments/{experiment_id}/decision", ADMINS, max_bytes=8 * MEGABYTE)
 def decide(experiment_id: Id, body: Decision, actor: str) -> ExperimentView:
     """Decide each segment's winner, in cool-off."""
-    return experiment_view(lifecycle.decide(experiment_id, body, actor))
+    return experiment_view(transitions.decide(experiment_id, body, actor))
 
 
 @endpoint("POST /experiments/{experiment_id}/learning-runs", ADMINS, 201)
 def run_learning(experiment_id: Id, body: RunRequest, actor: str) -> RunResult:
     """Learn now, and answer when the run is done."""
-    return views.run_result(learn_on_request(experiment_id, body.as_of, actor))
+    return records.run_result(learn_on_request(experiment_id, body.as_of, actor))
 
 
 @endpoint("GET /experiments/{experiment_id}/learning-runs", VIEWERS)
 def list_runs(experiment_id: Id, query: PageQuery) -> Page[RunView]:
     """List learning runs, failed ones too."""
-    return views.list_runs(experiment_id, query)
+    return records.list_runs(experiment_id, query)
 
 
 @endpoint("GET /experiments/{experiment_id}/batch-policies", VIEWERS)
 def list_policies(experiment_id: Id, query: PageQuery) -> Page[PolicyView]:
     """List approved batch policies."""
-    return views.list_policies(experiment_id, query)
+    return records.list_policies(experiment_id, query)
 
 
 @endpoint("GET /experiments/{experiment_id}/webhook-deliveries", VIEWERS)
-def list_deliveries(experiment_id: Id, query: PageQuery) -> Page[notices.DeliveryView]:
+def list_deliveries(experiment_id: Id, query: PageQuery) -> Page[deliveries.DeliveryView]:
     """List webhook messages, and how their delivery went."""
-    return notices.list_deliveries(experiment_id, query)
+    return deliveries.list_deliveries(experiment_id, query)
 
 
 @endpoint("GET /experiments/{experiment_id}/audit", VIEWERS)
 def list_audit(experiment_id: Id, query: PageQuery) -> Page[AuditView]:
     """Read the audit trail."""
-    return views.list_audit(experiment_id, query)
+    return records.list_audit(experiment_id, query)

@@ -1,19 +1,16 @@
 """Histories from files."""
 
-from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 from flask import request
-from werkzeug.datastructures import FileStorage
 
 from app.api.endpoints import ADMINS, VIEWERS, endpoint
 from app.errors import InvalidInput
-from app.experiments.uploads import HistoryReport, history_report, import_history
+from app.experiments.history_uploads import HistoryReport, history_report
 from app.fields import Id, parse
 from app.history.limits import UPLOAD_BYTES
 from app.history.options import ReadOptions
-from app.jobs.aside import run_aside
+from app.web.uploads import import_upload
 
 _OPTIONS = ReadOptions.model_json_schema()["properties"]
 _FORM = {
@@ -46,14 +43,6 @@ def upload_history() -> dict[str, Any]:
 def get_history(history_id: Id) -> dict[str, Any]:
     """Read a history's figures, and how its file was read."""
     return history_report(history_id).model_dump()
-
-
-def import_upload(file: FileStorage, options: ReadOptions) -> int:
-    """The history's id. Only its durations and its report are kept, never the file."""
-    with NamedTemporaryFile(prefix="variantry-upload-") as copy:
-        file.save(copy.name, buffer_size=2**20)
-        file.close()
-        return run_aside(import_history, Path(copy.name), options)
 
 
 def _read_options() -> ReadOptions:

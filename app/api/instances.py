@@ -7,16 +7,17 @@ from flask import Response
 from pydantic import Field, SkipValidation
 from typing_extensions import TypedDict
 
-from app.api.endpoints import ENGINES, MEGABYTE, VIEWERS, endpoint, json_response
-from app.api.problems import Problem, problem_of
+from app.api.endpoints import ENGINES, MEGABYTE, VIEWERS, endpoint
+from app.engine_sync.route_and_start import route_and_start
 from app.errors import VariantryError
-from app.experiments.paging import Page
 from app.fields import Input, ProcessKey, parse
+from app.paging import Page
 from app.routing import instances
+from app.routing.assignment import Start
 from app.routing.completions import Completion, complete
 from app.routing.instances import InstanceQuery, InstanceView
-from app.routing.route_and_start import route_and_start
-from app.routing.starts import Start
+from app.web.problems import Problem, problem_of
+from app.web.responses import json_response
 
 MAX_BULK_ITEMS = 1000
 

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import JsonSchemaMode
 
 from app.api.endpoints import ENDPOINTS, Endpoint, blueprint
-from app.api.problems import Problem
+from app.web.problems import Problem
 
 _ERRORS = (400, 401, 403, 404, 409, 413, 422, 503)
 Schemas = dict[tuple[Any, JsonSchemaMode], dict[str, Any]]

@@ -1,14 +1,15 @@
 """Reading and answering proposals."""
 
 from app.api.endpoints import ADMINS, MEGABYTE, VIEWERS, endpoint
-from app.experiments import approvals, views
-from app.experiments.approvals import Approval, Remark
-from app.experiments.paging import Page, PageQuery
 from app.experiments.store import find_proposal
-from app.experiments.views import PolicyView, ProposalSummary, ProposalView
-from app.experiments.what_if import WhatIf, WhatIfView, what_if
 from app.fields import Id
-from app.jobs.aside import run_aside
+from app.paging import Page, PageQuery
+from app.proposals import approvals
+from app.proposals.approvals import Approval, Remark
+from app.proposals.what_if import WhatIf, WhatIfView, what_if
+from app.reporting import records
+from app.reporting.records import PolicyView, ProposalSummary, ProposalView
+from app.runtime.process_pool import run_aside
 
 MAX_ALLOCATION_BYTES = 32 * MEGABYTE  # Room for the largest proposal, sent back with its evidence.
 
@@ -16,31 +17,31 @@ MAX_ALLOCATION_BYTES = 32 * MEGABYTE  # Room for the largest proposal, sent back
 @endpoint("GET /experiments/{experiment_id}/proposal", VIEWERS)
 def get_open_proposal(experiment_id: Id) -> ProposalView:
     """Read the open proposal."""
-    return views.open_proposal_view(experiment_id)
+    return records.open_proposal_view(experiment_id)
 
 
 @endpoint("GET /experiments/{experiment_id}/proposals", VIEWERS)
 def list_proposals(experiment_id: Id, query: PageQuery) -> Page[ProposalSummary]:
     """List an experiment's proposals."""
-    return views.list_proposals(experiment_id, query)
+    return records.list_proposals(experiment_id, query)
 
 
 @endpoint("GET /proposals/{proposal_id}", VIEWERS)
 def get_proposal(proposal_id: Id) -> ProposalView:
     """Read a proposal."""
-    return views.proposal_view(find_proposal(proposal_id))
+    return records.proposal_view(find_proposal(proposal_id))
 
 
 @endpoint("POST /proposals/{proposal_id}/approve", ADMINS, 201, max_bytes=MAX_ALLOCATION_BYTES)
 def approve(proposal_id: Id, body: Approval, actor: str) -> PolicyView:
     """Approve a proposal, perhaps edited. The new batch replaces what is left of a running one."""
-    return views.policy_view(approvals.approve(proposal_id, body, actor))
+    return records.policy_view(approvals.approve(proposal_id, body, actor))
 
 
 @endpoint("POST /proposals/{proposal_id}/reject", ADMINS)
 def reject(proposal_id: Id, body: Remark, actor: str) -> ProposalView:
     """Reject a proposal. A running batch carries on."""
-    return views.proposal_view(approvals.reject(proposal_id, body, actor))
+    return records.proposal_view(approvals.reject(proposal_id, body, actor))
 
 
 @endpoint("POST /proposals/{proposal_id}/what-if", VIEWERS, max_bytes=MAX_ALLOCATION_BYTES)

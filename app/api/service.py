@@ -5,9 +5,10 @@ from flask_swagger_ui import get_swaggerui_blueprint
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from sqlalchemy import select
 
-from app.api.endpoints import VIEWERS, authorize, json_response
+from app.api.endpoints import VIEWERS, authorize
 from app.api.openapi import description
-from app.monitoring.metrics import exposition
+from app.web.prometheus import exposition
+from app.web.responses import json_response
 from models import Process, db
 
 blueprint = Blueprint("service", __name__)

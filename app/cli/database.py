@@ -10,8 +10,8 @@ from pydantic_settings import SettingsError
 from sqlalchemy import make_url
 from sqlalchemy.exc import DatabaseError, OperationalError
 
-from app.jobs.processes import bare_app
-from app.monitoring.logs import configure_logs
+from app.runtime.bootstrap import bare_app
+from app.runtime.logs import configure_logs
 from config import Settings
 from models import db
 from models.schema import migrate

@@ -9,7 +9,7 @@ from typing import get_args
 import click
 
 from app.cli.database import opened_database
-from app.experiments.exports import Kind, export
+from app.reporting.exports import Kind, export
 
 
 @click.command("export")

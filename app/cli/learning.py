@@ -3,10 +3,10 @@
 import click
 
 from app.cli.database import opened_database
-from app.experiments.schedule import scheduled_experiments
 from app.jobs.engines import follow_up_all
 from app.jobs.scheduler import deliver_webhook, learn_logged
 from app.jobs.supervision import work_until_signalled
+from app.runs.schedule import scheduled_experiments
 
 
 @click.command()

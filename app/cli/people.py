@@ -4,7 +4,7 @@ from typing import get_args
 
 import click
 
-from app.accounts.links import create_link
+from app.accounts.password_links import create_link
 from app.accounts.people import NewPerson, add_person, list_people, person_named
 from app.cli.database import opened_database
 from app.errors import NotFound

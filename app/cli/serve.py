@@ -5,7 +5,7 @@ import socket
 
 import click
 
-from app.accounts.links import create_first_link
+from app.accounts.password_links import create_first_link
 from app.accounts.tokens import create_first_token
 from app.cli.database import database_name, opened_database
 from app.server.master import run_server

@@ -3,15 +3,19 @@
 from flask import Flask
 from jinja2 import StrictUndefined
 
-from app.console import actions, engines, experiment, history, new_experiment, overview, people, proposal, sign_in
-from app.console.errors import error_page, unknown_address
-from app.console.formats import FILTERS
-from app.console.pages import IdConverter, blueprint
-from app.console.parameters import response_chart
-from app.console.protection import protect
+from app.console import engines, overview
+from app.console.accounts import people, sign_in
+from app.console.experiment import actions, engine, tabs
+from app.console.new import details, history
+from app.console.proposal import review
+from app.console.shared.errors import error_page, unknown_address
+from app.console.shared.formats import FILTERS
+from app.console.shared.pages import IdConverter, blueprint
+from app.console.shared.response_chart import response_chart
+from app.console.shared.security import protect
 from app.runtime import settings
 
-__all__ = ["actions", "engines", "experiment", "history", "new_experiment", "overview", "people", "proposal", "sign_in"]
+__all__ = ["actions", "details", "engine", "engines", "history", "overview", "people", "review", "sign_in", "tabs"]
 
 blueprint.register_error_handler(Exception, error_page)
 

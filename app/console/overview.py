@@ -3,22 +3,23 @@
 from flask import render_template
 from flask.typing import ResponseReturnValue
 
-from app.console.forms import query
-from app.console.pages import go_to, page, visitor
-from app.console.situation import situation_of
-from app.experiments import live_demo, monitoring
-from app.experiments.engine_contacts import list_engines
-from app.experiments.paging import PageQuery
+from app.console.shared.forms import query
+from app.console.shared.pages import go_to, page, visitor
+from app.console.shared.situation import situation_of
+from app.demo import live_demo
+from app.engine_sync.connections import list_engines
+from app.paging import PageQuery
+from app.reporting import experiments, progress
 
 
 @page("GET /", "viewer")
 def overview() -> ResponseReturnValue:
     return render_template(
         "overview.html",
-        open=[(experiment, situation_of(experiment)) for experiment in monitoring.open_experiments()],
-        closed=monitoring.closed_experiments(query(PageQuery).model_copy(update={"limit": 20})),
+        open=[(experiment, situation_of(experiment)) for experiment in experiments.open_experiments()],
+        closed=experiments.closed_experiments(query(PageQuery).model_copy(update={"limit": 20})),
         failing_engines=[engine for engine in list_engines() if engine["error"]],
-        failures=monitoring.learning_failures(),
+        failures=progress.learning_failures(),
     )
 
 

@@ -1,1 +1,1 @@
-"""The life of an experiment."""
+"""What an experiment is: its settings, segments, history, counts and audit trail. All other use cases build on this."""

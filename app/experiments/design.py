@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.experiments.parameter_range import ParameterRange
+from app.experiments.parameter_settings import ParameterRange
 from app.experiments.segments import Segments
 from app.experiments.settings import ExperimentSettings
 from app.learning.metrics.metric import Metric

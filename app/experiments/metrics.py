@@ -3,33 +3,14 @@
 import json
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import NotRequired
 
 import numpy as np
 from sqlalchemy import ColumnElement, func, or_, select
-from typing_extensions import TypedDict
 
 from app.experiments.design import Design
-from app.learning.advice import Advice
 from app.learning.metrics.metric import Metric
 from app.learning.reward import Floats
 from models import Instance, db
-
-
-class MetricView(TypedDict):
-    """Among completed instances, in the metric's own unit, with a 95% interval. Null: not known yet."""
-
-    mean: float | None
-    low: float | None
-    high: float | None
-    reported: float | None
-
-
-class Trade(TypedDict):
-    """Only in an experiment that declares metrics."""
-
-    metrics: NotRequired[dict[str, MetricView]]
-    trade: NotRequired[str | None]
 
 
 def stored_value(name: str) -> ColumnElement[float]:
@@ -55,19 +36,3 @@ def awaited_reports(experiment_id: int, design: Design, as_of: datetime) -> int:
         return 0
     completed = select(func.count()).where(Instance.experiment_id == experiment_id, Instance.outcome == "completed")
     return db.session.scalar(completed.where(Instance.batch > 0, Instance.started_at <= as_of, or_(*lacking))) or 0
-
-
-def trade_of(design: Design, advice: Advice, segment: int, variant: int) -> Trade:
-    if not design.metrics:
-        return Trade()
-    cell = segment, variant
-    views = {
-        metric.name: MetricView(
-            mean=found.mean.item(cell),
-            low=found.low.item(cell),
-            high=found.high.item(cell),
-            reported=found.reported.item(cell),
-        )
-        for metric, found in zip(design.metrics, advice.metrics, strict=True)
-    }
-    return Trade(metrics=views, trade=advice.trades[segment][variant])

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from app.errors import InvalidInput
 from app.experiments.allocations import AllocationRow, GaussianEdit, WinnerRow, by_segment, variant_index
 from app.experiments.design import Design
-from app.experiments.parameter_range import FINEST, ParameterRange
+from app.experiments.parameter_settings import FINEST, ParameterRange
 from app.learning.parameters.noise import Gaussian
 from app.learning.parameters.parameter import first_scale
 from app.wording import number_text

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from app.experiments.metric_settings import MAX_DECLARED, MetricName, MetricSettings
-from app.experiments.parameter_range import MAX_PARAMETERS, ParameterName, ParameterRange
+from app.experiments.parameter_settings import MAX_PARAMETERS, ParameterName, ParameterRange
 from app.experiments.segments import MAX_SEGMENTS, Attribute, Segments
 from app.fields import Id, Input, Name, ProcessKey
 from app.learning.inputs import Goal

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection, select, update
 
 from app.errors import Conflict, NotFound
-from models import Experiment, Process, Proposal, db, writing
+from models import BatchPolicy, Experiment, Process, Proposal, db, writing
 from models.experiments import State
 
 _STATE_WORDS = {"running": "running", "cool_off": "in cool-off", "decided": "decided", "stopped": "stopped"}
@@ -67,3 +67,7 @@ def bring_forward(connection: Connection, experiment_id: int, at: datetime) -> N
     """Have the scheduler look at the experiment no later than `at`."""
     later = update(Experiment).where(Experiment.id == experiment_id, Experiment.learning_due_at > at)
     connection.execute(later.values(learning_due_at=at))
+
+
+def policy_in_force(experiment: Experiment) -> BatchPolicy | None:
+    return db.session.get(BatchPolicy, (experiment.id, experiment.batch)) if experiment.batch_in_force else None

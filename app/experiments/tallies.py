@@ -7,7 +7,7 @@ from typing import cast
 from sqlalchemy import Connection, Select, Table, bindparam, func, select
 from typing_extensions import TypedDict
 
-from models import Tally, db
+from models import BatchPolicy, Tally, db
 from models.rows import insert_rows
 
 EVENTS = ("started", "completed", "failed", "cancelled", "void")
@@ -60,6 +60,10 @@ def _add(connection: Connection, changes: Mapping[Event, int]) -> None:
 
 def admitted(connection: Connection, experiment_id: int, batch: int) -> int:
     return int(connection.scalar(_ADMITTED, {"experiment": experiment_id, "batch": batch}) or 0)
+
+
+def admitted_by(policy: BatchPolicy) -> int:
+    return admitted(db.session.connection(), policy.experiment_id, policy.number)
 
 
 def counts(experiment_id: int) -> Counts:

@@ -2,19 +2,14 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from contextlib import nullcontext
-from datetime import datetime
 from functools import partial
 
 import structlog
 from flask import current_app
 
-from app.experiments.collection import collect, engine_to_collect_from
-from app.experiments.engine_contacts import FRESH, list_engines, probe, request_place
-from app.experiments.runs import learn_now
-from app.jobs.aside import run_aside
-from app.routing.engine_starts import engines_with_due_starts, follow_up
-from app.runtime import now, per_app, settings
+from app.engine_sync.connections import FRESH, list_engines, probe
+from app.engine_sync.starting import engines_with_due_starts, follow_up
+from app.runtime import now, per_app
 
 log = structlog.get_logger()
 
@@ -58,11 +53,3 @@ def follow_up_all() -> None:
     present = now()
     while due := engines_with_due_starts(present):
         follow_up(due[0], present)
-
-
-def learn_on_request(experiment_id: int, as_of: datetime | None, actor: str) -> int:
-    """Collects in the request's thread, because the few processes that learn must not wait for an engine."""
-    name = engine_to_collect_from(experiment_id)
-    with request_place(name) if name in settings().engines else nullcontext():
-        collect(experiment_id)
-    return run_aside(learn_now, experiment_id, as_of, actor)

@@ -7,13 +7,13 @@ from functools import partial
 import structlog
 from flask import Flask
 
-from app.experiments.collection import collect, engine_to_collect_from
-from app.experiments.deliveries import deliver_next
-from app.experiments.live_demo import tick_demos
-from app.experiments.run_lease import release_dead_runs
-from app.experiments.schedule import claim_due, learn_if_news, try_again_soon
+from app.demo.live_demo import tick_demos
+from app.engine_sync.collection import collect, engine_to_collect_from
 from app.jobs.engines import in_own_thread, tend_engines
+from app.runs.lease import release_dead_runs
+from app.runs.schedule import claim_due, learn_if_news, try_again_soon
 from app.runtime import now
+from app.webhooks.deliveries import deliver_next
 
 IDLE_SECONDS = 0.5
 PAUSE_AFTER_ERROR_SECONDS = 2

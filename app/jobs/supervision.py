@@ -5,8 +5,8 @@ import signal
 import threading
 import time
 
-from app.jobs.processes import bare_app, yield_to_routing
 from app.jobs.scheduler import run_scheduler
+from app.runtime.bootstrap import bare_app, yield_to_routing
 from config import Settings
 
 WATCH_SECONDS = 0.2

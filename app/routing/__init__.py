@@ -1,1 +1,1 @@
-"""Which variant a case gets, and how it ended."""
+"""The calls that an engine makes for every case: which variant it gets, and how it ended."""

@@ -11,10 +11,10 @@ from app.errors import Conflict, InvalidInput, NotFound, VariantryError
 from app.experiments import tallies
 from app.experiments.store import bring_forward
 from app.fields import Input, InstanceKey, Name, Time
+from app.routing.group_commit import SharedCommits
 from app.routing.instances import INSTANCES, InstanceView, require_past, stored_rows
 from app.routing.later_steps import ended_with, hurry_cool_offs, lock_later_rows
 from app.routing.plans import Plan, lock_plan
-from app.routing.shared_commits import SharedCommits
 from app.runtime import now, per_app
 from models import writing
 from models.instances import Outcome

@@ -11,12 +11,12 @@ from typing_extensions import TypedDict
 from app.errors import InvalidInput
 from app.experiments.design import Design, design_of
 from app.experiments.metrics import values_of
-from app.experiments.paging import Page, PageQuery, paged
 from app.experiments.segments import Segment
 from app.experiments.store import find_experiment, find_process
 from app.fields import InstanceKey
 from app.learning.metrics.metric import completed_reward
 from app.learning.parameters.noise import Draw
+from app.paging import Page, PageQuery, paged
 from models import Experiment, Instance, db
 from models.engines import StartState
 from models.instances import Outcome, Reason

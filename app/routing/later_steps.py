@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from app.experiments.links import LOCK_ORDER, PREVIOUS_VARIANT, Followers
+from app.experiments.later_steps import LOCK_ORDER, PREVIOUS_VARIANT, Followers
 from app.experiments.store import bring_forward
 from app.routing.instances import stored_rows
 from app.routing.plans import Plan

@@ -9,10 +9,9 @@ from sqlalchemy import Connection, bindparam, select
 
 from app.experiments.allocations import Table
 from app.experiments.design import Design, design_of
-from app.experiments.links import Followers, followers_of
+from app.experiments.later_steps import Followers, followers_of
 from app.experiments.parameters import Gaussians, Values, approved_gaussians
-from app.experiments.store import find_experiment, find_process, latest_experiment, no_such_process
-from app.experiments.views import policy_in_force
+from app.experiments.store import find_experiment, find_process, latest_experiment, no_such_process, policy_in_force
 from app.routing.instances import InstanceView, instance_view
 from app.runtime import per_app
 from models import Process

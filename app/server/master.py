@@ -18,10 +18,10 @@ from gunicorn.glogging import Logger
 from sqlalchemy import make_url
 
 from app.jobs.supervision import work_for_parent
-from app.monitoring.metrics import share_between_workers
 from app.server.bridge import Bridge
+from app.server.factory import create_app
 from app.server.worker import PATIENCE_SECONDS, Worker
-from app.web import create_app
+from app.web.prometheus import share_between_workers
 from config import Settings
 from models import db
 

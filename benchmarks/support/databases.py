@@ -11,7 +11,7 @@ import structlog
 from sqlalchemy import text, update
 
 from app.runtime import now
-from app.web import create_app
+from app.server.factory import create_app
 from config import Settings
 from models import Experiment, db, writing
 from models.schema import migrate

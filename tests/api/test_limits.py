@@ -1,4 +1,4 @@
-"""The limits in docs/limits.md."""
+"""The limits in docs/reference/limits.md."""
 
 import re
 

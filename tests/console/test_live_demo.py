@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from app.experiments import live_demo
-from app.experiments.schedule import scheduled_experiments
-from app.experiments.steps import processes_to_follow
+from app.demo import live_demo
+from app.reporting.adjacent_steps import processes_to_follow
+from app.runs.schedule import scheduled_experiments
 from app.runtime import now
 
 

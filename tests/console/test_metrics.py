@@ -1,6 +1,6 @@
 import pytest
 
-from tests.metrics.test_service import COST, LATER, REWORK, quicker_when_new, report, started
+from tests.experiments.test_metrics import COST, LATER, REWORK, quicker_when_new, report, started
 
 DETAILS = "/experiments/new/details?observe=50"
 BASICS = {"process": "loans", "variant-1": "fast"}

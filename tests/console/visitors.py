@@ -6,9 +6,9 @@ import lxml.html
 from werkzeug.datastructures import MultiDict
 from werkzeug.security import generate_password_hash
 
-from app.accounts.links import create_link
+from app.accounts.password_links import create_link
 from app.accounts.people import NewPerson, add_person, insert_person
-from app.accounts.visits import set_password
+from app.accounts.sessions import set_password
 from models import writing
 
 PASSWORD = "four words make one"

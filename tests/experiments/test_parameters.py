@@ -7,7 +7,7 @@ from statistics import NormalDist, mean, stdev
 
 import pytest
 
-from app.experiments.proposals import says_the_same
+from app.proposals.content import says_the_same
 from tests.support.api import experiment_body
 from tests.support.parameters import BEST_WAIT, CUSTOMERS, WAIT, tuned_experiment, variants
 

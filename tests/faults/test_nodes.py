@@ -10,8 +10,8 @@ import pytest
 from sqlalchemy import update
 
 from app.accounts.tokens import NewToken, create_token, revoke_token
-from app.experiments.run_lease import LEASE, AlreadyLearning, leased_run
 from app.jobs.scheduler import learn_next
+from app.runs.lease import LEASE, AlreadyLearning, leased_run
 from app.runtime import now
 from models import LearningRun, writing
 from tests.support.live import eventually, running_service

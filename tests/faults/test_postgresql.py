@@ -6,11 +6,11 @@ import pytest
 from sqlalchemy import func, select
 from sqlalchemy.exc import DBAPIError
 
-from app.api.problems import problem_of
-from app.experiments import run_lease
 from app.experiments.store import changing
+from app.runs import lease
 from app.runtime import now
-from app.web import create_app
+from app.server.factory import create_app
+from app.web.problems import problem_of
 from config import Settings
 from models import database, db, postgresql, writing
 from models.schema import migrate
@@ -96,10 +96,10 @@ def test_a_frozen_server_is_given_up_on(app, monkeypatch):
 def test_a_node_whose_clock_is_ahead_ends_no_live_run(app, api, monkeypatch):
     experiment = api.create("skewed")
 
-    with app.app_context(), run_lease.leased_run(experiment, now(), "one node") as run_id:
-        monkeypatch.setattr(run_lease, "now", lambda: now() + timedelta(hours=1))
-        run_lease.release_dead_runs()
+    with app.app_context(), lease.leased_run(experiment, now(), "one node") as run_id:
+        monkeypatch.setattr(lease, "now", lambda: now() + timedelta(hours=1))
+        lease.release_dead_runs()
         with writing():
-            run_lease.finish_run(run_id)
+            lease.finish_run(run_id)
 
     assert api.get(f"/experiments/{experiment}/learning-runs")["items"][0]["status"] == "succeeded"

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from sqlalchemy import Column, Integer, make_url, text, update
 
 from app.cli.backup import backup
-from app.jobs.processes import bare_app
+from app.runtime.bootstrap import bare_app
 from config import Settings
 from models import Process, database, db, sqlite, writing
 from models.schema import migrate

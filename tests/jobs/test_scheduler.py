@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from app.experiments import runs
-from app.experiments.schedule import claim_due, learn_if_news
 from app.jobs.scheduler import learn_next
+from app.runs import learning_run
+from app.runs.schedule import claim_due, learn_if_news
 from app.runtime import now
 from tests.support.api import LONG_AGO, at
 from tests.support.live import eventually
@@ -85,7 +85,7 @@ def test_cool_off_and_calling_it_off_each_lead_to_a_proposal(api, drain):
 
 def test_a_failed_run_is_visible_and_holds_up_no_other(api, drain, monkeypatch):
     broken = api.create(batch_size=1, variants=[{"key": "old"}, {"key": "broken"}])
-    sound, advise = api.create("tickets", batch_size=1), runs.advise
+    sound, advise = api.create("tickets", batch_size=1), learning_run.advise
     for experiment, process in ((broken, "loans"), (sound, "tickets")):
         api.approve(experiment)
         api.route("a", process)
@@ -95,7 +95,7 @@ def test_a_failed_run_is_visible_and_holds_up_no_other(api, drain, monkeypatch):
             raise MemoryError("no room")
         return advise(setup, *rest)
 
-    monkeypatch.setattr(runs, "advise", fail_for_one)
+    monkeypatch.setattr(learning_run, "advise", fail_for_one)
     drain()
 
     [failed] = listed(api, broken, "learning-runs")

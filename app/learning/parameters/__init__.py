@@ -1,1 +1,1 @@
-"""Continuous parameters: the noise that explores them, and what is learned from it. See docs/parameters.md."""
+"""Continuous parameters: the noise that explores them, and what is learned from it. See docs/how-to/parameters.md."""

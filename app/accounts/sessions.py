@@ -1,0 +1,129 @@
+"""Signing in and out with a password."""
+
+import secrets
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+from sqlalchemy import delete, select
+from sqlalchemy.exc import IntegrityError
+from werkzeug.security import check_password_hash, generate_password_hash
+
+from app.accounts.login_throttling import count_guess, forget_guesses
+from app.accounts.people import ACTOR_PREFIX, find_person, person_named
+from app.accounts.tokens import digest
+from app.errors import InvalidInput, Unavailable
+from app.fields import Input, Name
+from app.runtime import now
+from models import Person, SessionSecret, SignInLink, Visit, db, writing
+from models.people import PersonRole
+
+VISIT_LIFETIME = timedelta(hours=12)
+SHORTEST_PASSWORD = 12
+# A check takes 32 MB and a request thread, and a flood of sign-ins must leave those to routing.
+_CHECKS = threading.Semaphore(4)
+
+
+def _long_enough(password: str) -> str:
+    if len(password) < SHORTEST_PASSWORD:
+        raise ValueError(f"Use at least {SHORTEST_PASSWORD} characters; a few words make a good password")
+    return password
+
+
+Password = Annotated[str, Field(max_length=1000, repr=False)]
+NewPassword = Annotated[Password, AfterValidator(_long_enough)]
+
+
+class Credentials(Input):
+    name: Name
+    password: Password
+
+
+class PasswordChange(Input):
+    current_password: Password
+    password: NewPassword
+
+
+@dataclass(frozen=True)
+class Visitor:
+    id: int
+    name: str
+    role: PersonRole
+
+    @property
+    def actor(self) -> str:
+        return ACTOR_PREFIX + self.name
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role == "admin"
+
+
+def sign_in(credentials: Credentials) -> str:
+    """The secret of a new visit."""
+    person_id = _verified(credentials.name, credentials.password)
+    if person_id is None:
+        raise InvalidInput("The name or the password is wrong")
+    with writing():
+        return begin_visit(find_person(person_id))
+
+
+def sign_out(secret: str) -> None:
+    with writing() as session:
+        session.execute(delete(Visit).filter_by(digest=digest(secret)))
+
+
+def change_password(visitor: Visitor, change: PasswordChange) -> str:
+    """The secret of a new visit."""
+    if _verified(visitor.name, change.current_password) is None:
+        raise InvalidInput("This is not your current password", "current_password")
+    password_hash = generate_password_hash(change.password)
+    with writing():
+        return set_password(find_person(visitor.id), password_hash)
+
+
+def set_password(person: Person, password_hash: str) -> str:
+    """End every other way in to the account, and give the secret of a new visit."""
+    person.password_hash = password_hash
+    for table in (Visit, SignInLink):
+        db.session.execute(delete(table).filter_by(person_id=person.id))
+    return begin_visit(person)
+
+
+def begin_visit(person: Person) -> str:
+    secret, person.signed_in_at = secrets.token_urlsafe(32), now()
+    forget_guesses(person.name)
+    db.session.execute(delete(Visit).where(Visit.expires_at < now()))
+    db.session.add(Visit(digest=digest(secret), person_id=person.id, expires_at=now() + VISIT_LIFETIME))
+    return secret
+
+
+def find_visitor(secret: str) -> Visitor | None:
+    visiting = select(Person).join(Visit).where(Visit.digest == digest(secret), Visit.expires_at > now())
+    person = db.session.scalar(visiting)
+    return Visitor(person.id, person.name, person.role) if person else None
+
+
+def session_secret() -> str:
+    if db.session.get(SessionSecret, 1) is None:
+        with suppress(IntegrityError), writing() as session:  # Another worker was quicker.
+            session.add(SessionSecret(id=1, value=secrets.token_urlsafe(32)))
+    return db.session.get_one(SessionSecret, 1).value
+
+
+def _verified(name: str, password: str) -> int | None:
+    """The id of the person with this name and password."""
+    if not _CHECKS.acquire(blocking=False):
+        raise Unavailable("Many people are signing in right now; try again in a moment")
+    try:
+        count_guess(name, now())
+        person = person_named(name)
+        if person is None or person.password_hash is None:
+            generate_password_hash(password)  # An unknown name takes as long as a known one.
+            return None
+        return person.id if check_password_hash(person.password_hash, password) else None
+    finally:
+        _CHECKS.release()

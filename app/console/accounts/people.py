@@ -1,0 +1,69 @@
+"""Managing people and API tokens. A new secret is shown in the answer to its form, and never again."""
+
+from flask import flash
+from flask.typing import ResponseReturnValue
+
+from app.accounts import password_links, people, tokens
+from app.console.shared.forms import Form
+from app.console.shared.pages import go_to, own_address, page
+from app.fields import Input, Name
+
+_NEW_PERSON = {"role": "viewer"}
+
+
+class Named(Input):
+    name: Name
+
+
+@page("GET POST /people", "admin")
+def list_people() -> ResponseReturnValue:
+    form = Form(_NEW_PERSON)
+    if form.is_sent:
+        with form.checking():
+            return invite(people.add_person(form.parse(people.NewPerson)))
+    return form.render("accounts/people.html", people=people.list_people(), link=None)
+
+
+@page("POST /people/<id:person_id>/link", "admin")
+def invite(person_id: int) -> ResponseReturnValue:
+    link, form = password_links.create_link(person_id, own_address()), Form(_NEW_PERSON)
+    form.reset()
+    invited = people.find_person(person_id)
+    return form.render(
+        "accounts/people.html",
+        people=people.list_people(),
+        link=link,
+        invited=invited,
+        lifetime=password_links.LINK_LIFETIME,
+    )
+
+
+@page("POST /people/<id:person_id>/role", "admin")
+def change_role(person_id: int) -> ResponseReturnValue:
+    people.change_role(person_id, Form().parse(people.RoleChange))
+    flash("The role is changed.")
+    return go_to(".list_people")
+
+
+@page("POST /people/<id:person_id>/remove", "admin")
+def remove_person(person_id: int) -> ResponseReturnValue:
+    people.remove_person(person_id)
+    flash("The person is removed, and signed out everywhere.")
+    return go_to(".list_people")
+
+
+@page("GET POST /tokens", "admin")
+def list_tokens() -> ResponseReturnValue:
+    form, secret = Form({"role": "engine"}), None
+    if form.is_sent:
+        with form.checking():
+            secret = tokens.create_token(form.parse(tokens.NewToken))
+            form.reset()
+    return form.render("accounts/tokens.html", tokens=tokens.list_tokens(), secret=secret)
+
+
+@page("POST /tokens/revoke", "admin")
+def revoke_token() -> ResponseReturnValue:
+    tokens.revoke_token(Form().parse(Named).name)
+    flash("The token is revoked.")
+    return go_to(".list_tokens")

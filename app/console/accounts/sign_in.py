@@ -1,0 +1,56 @@
+"""Signing in and out, and one's own password."""
+
+import re
+
+from flask import flash, redirect, request, session, url_for
+from flask.typing import ResponseReturnValue
+
+from app.accounts import password_links, sessions
+from app.console.shared.forms import Form
+from app.console.shared.pages import go_to, page, visitor
+
+_OWN_PAGE = re.compile(r"/(?!/)[\w/.?=&%+-]*", re.ASCII)
+
+
+@page("GET POST /sign-in", "anyone")
+def sign_in() -> ResponseReturnValue:
+    form = Form()
+    if form.is_sent:
+        with form.checking():
+            return _enter(sessions.sign_in(form.parse(sessions.Credentials)))
+    return form.render("accounts/sign_in.html")
+
+
+@page(f"GET POST {password_links.LINK_PATH}", "anyone")
+def welcome() -> ResponseReturnValue:
+    form, code = Form(), request.args.get("code", "")
+    person = password_links.invited_person(code)
+    if form.is_sent:
+        with form.checking():
+            return _enter(password_links.use_link(code, form.parse(password_links.Welcome)))
+    return form.render("accounts/welcome.html", person=person)
+
+
+@page("POST /sign-out", "viewer")
+def sign_out() -> ResponseReturnValue:
+    sessions.sign_out(session["visit"])
+    session.clear()
+    return go_to(".sign_in")
+
+
+@page("GET POST /account", "viewer")
+def account() -> ResponseReturnValue:
+    form = Form()
+    if form.is_sent:
+        with form.checking():
+            response = _enter(sessions.change_password(visitor(), form.parse(sessions.PasswordChange)))
+            flash("Your password is changed, and your other browsers are signed out.")
+            return response
+    return form.render("accounts/password.html")
+
+
+def _enter(visit: str) -> ResponseReturnValue:
+    session.clear()
+    session["visit"] = visit
+    wanted = request.args.get("next", "")
+    return redirect(wanted if _OWN_PAGE.fullmatch(wanted) else url_for(".overview"), 303)

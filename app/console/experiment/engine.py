@@ -1,0 +1,55 @@
+"""The Engine tab of an experiment: its deployed versions and its unsettled starts."""
+
+from flask import flash, request
+from flask.typing import ResponseReturnValue
+
+from app.console.shared.experiment_layout import frame
+from app.console.shared.forms import Form, query
+from app.console.shared.pages import go_to, page, visitor
+from app.engine_sync import starting, versions
+from app.engine_sync.starting import SendAgain
+from app.engine_sync.status import engine_status
+from app.engine_sync.versions import ForVariant
+from app.experiments.store import find_experiment
+from app.paging import PageQuery
+from app.routing import start_outbox
+from app.web.responses import model_response
+
+MODEL_BYTES = 4 * 2**20
+
+
+@page("GET /experiments/<id:experiment_id>/engine", "viewer")
+def engine(experiment_id: int) -> ResponseReturnValue:
+    return _show(experiment_id, Form())
+
+
+@page("POST /experiments/<id:experiment_id>/engine", "admin", max_bytes=MODEL_BYTES)
+def deploy_variant(experiment_id: int) -> ResponseReturnValue:
+    form = Form()
+    with form.checking():
+        variant, model = form.parse(ForVariant).variant, request.files["file"].read()
+        deployed = versions.deploy_variant(experiment_id, variant, model, visitor().actor)
+        flash(f"{variant} now runs version {deployed['version']}.")
+        return go_to(".engine", experiment_id=experiment_id)
+    return _show(experiment_id, form)
+
+
+@page("GET /experiments/<id:experiment_id>/engine/bpmn", "viewer")
+def download_model(experiment_id: int) -> ResponseReturnValue:
+    return model_response(*versions.deployed_model(experiment_id, query(ForVariant).variant))
+
+
+@page("POST /experiments/<id:experiment_id>/engine/send-again", "admin")
+def send_again(experiment_id: int) -> ResponseReturnValue:
+    started = starting.send_again(experiment_id, Form().parse(SendAgain).key, visitor().actor)
+    flash("The engine has started the case." if started else "The start was sent, but the engine has not confirmed it.")
+    return go_to(".engine", experiment_id=experiment_id)
+
+
+def _show(experiment_id: int, form: Form) -> ResponseReturnValue:
+    return form.render(
+        "experiment/engine.html",
+        **frame(find_experiment(experiment_id)),
+        status=engine_status(experiment_id),
+        starts=start_outbox.list_starts(experiment_id, query(PageQuery)),
+    )

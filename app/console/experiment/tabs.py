@@ -1,0 +1,185 @@
+"""An experiment's tabs."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any
+from urllib.parse import quote
+
+import orjson
+from flask import flash, render_template, request
+from flask.typing import ResponseReturnValue
+
+from app.console.experiment.chosen_values import with_chosen_values
+from app.console.shared import charts
+from app.console.shared.experiment_layout import frame
+from app.console.shared.forms import Form, query
+from app.console.shared.pages import go_to, own_address, page, visitor
+from app.console.shared.sentences import audit_sentence, decision_headline
+from app.console.shared.situation import situation_of
+from app.engine_sync.status import engine_status
+from app.errors import NotFound
+from app.experiments.design import Design, design_of
+from app.experiments.later_steps import PREVIOUS_VARIANT
+from app.experiments.settings import SettingsChange
+from app.experiments.store import find_experiment
+from app.lifecycle import transitions
+from app.paging import PageQuery
+from app.proposals.content import ProposalRow, content_of, is_flagged
+from app.reporting import exports, instance_search, progress, records
+from app.reporting.adjacent_steps import first_process
+from app.reporting.exports import Kind
+from app.web.responses import export_response
+from app.webhooks import deliveries
+from models import Experiment
+
+SEGMENTS_SHOWN, BATCHES_SHOWN, RECORDS_SHOWN = 8, 50, 30
+RECORDS = {
+    "audit": records.list_audit,
+    "proposals": records.list_proposals,
+    "runs": records.list_runs,
+    "webhooks": deliveries.list_deliveries,
+}
+
+
+@page("GET /experiments/<id:experiment_id>", "viewer")
+def results(experiment_id: int) -> ResponseReturnValue:
+    experiment = find_experiment(experiment_id)
+    around = frame(experiment)
+    findings = _findings(around)
+    notable = findings["standings"]
+    if len(notable) > SEGMENTS_SHOWN:
+        notable = sorted(notable, key=lambda pair: _notability(pair[0]), reverse=True)[:SEGMENTS_SHOWN]
+    segment, served = _served(experiment, around["design"])
+    return render_template(
+        "experiment/results.html",
+        **around,
+        **findings,
+        notable=notable,
+        situation=situation_of(around["experiment"]),
+        failure=progress.learning_failures().get(experiment_id),
+        segment=segment,
+        served_chart=charts.served_chart(around["looks"], served),
+        engine_status=engine_status(experiment_id) if experiment.settings["engine"] else None,
+        overdue=instance_search.count_overdue(experiment),
+        most_counted=instance_search.MOST_COUNTED,
+        unknown_values=instance_search.unknown_values(experiment_id),
+        unplaced_read=instance_search.UNPLACED_READ,
+    )
+
+
+@page("GET /experiments/<id:experiment_id>/instances", "viewer")
+def instances(experiment_id: int) -> ResponseReturnValue:
+    experiment, form = find_experiment(experiment_id), Form(request.args.to_dict())
+    form.values["key"] = form.value("key").strip()
+    search = form.parse(instance_search.InstanceSearch)
+    found = instance_search.search_instances(experiment, search)
+    return form.render(
+        "experiment/instances.html", **frame(experiment), search=search, found=found, recently=instance_search.RECENTLY
+    )
+
+
+@page("GET /experiments/<id:experiment_id>/activity/<kind>", "viewer")
+def activity(experiment_id: int, kind: str) -> ResponseReturnValue:
+    if kind not in RECORDS:
+        raise NotFound("There is no such list")
+    found = RECORDS[kind](experiment_id, query(PageQuery).model_copy(update={"limit": RECORDS_SHOWN}))
+    around = frame(find_experiment(experiment_id))
+    return render_template("experiment/activity.html", **around, kind=kind, found=found, audit_sentence=audit_sentence)
+
+
+@page("GET /experiments/<id:experiment_id>/setup", "viewer")
+def setup(experiment_id: int) -> ResponseReturnValue:
+    return _setup(experiment_id, Form(find_experiment(experiment_id).settings))
+
+
+@page("POST /experiments/<id:experiment_id>/setup", "admin")
+def change_settings(experiment_id: int) -> ResponseReturnValue:
+    form = Form()
+    with form.checking():
+        transitions.change_settings(experiment_id, form.parse(SettingsChange), visitor().actor)
+        flash("The settings are saved.")
+        return go_to(".setup", experiment_id=experiment_id)
+    return _setup(experiment_id, form)
+
+
+@page("GET /experiments/<id:experiment_id>/report", "viewer")
+def report(experiment_id: int) -> ResponseReturnValue:
+    experiment = find_experiment(experiment_id)
+    around = frame(experiment)
+    findings = _findings(around)
+    chosen = [variant for _, variant in findings["standings"]]
+    return render_template(
+        "experiment/report.html",
+        **around,
+        **findings,
+        headline=decision_headline(around["design"], chosen) if chosen else None,
+        batches=experiment.batch,
+        compared=sum(each["started"] for row, _ in findings["standings"] for each in row["evidence"].values()),
+        decision=progress.latest_entry(experiment_id, "decided") if experiment.winners else None,
+        stop=progress.latest_entry(experiment_id, "stopped") if experiment.state == "stopped" else None,
+    )
+
+
+@page("GET /experiments/<id:experiment_id>/exports/<any(instances,proposals,audit,experience):kind>", "viewer")
+def export(experiment_id: int, kind: Kind) -> ResponseReturnValue:
+    return export_response(exports.export(experiment_id, kind))
+
+
+def _findings(around: dict[str, Any]) -> dict[str, Any]:
+    """What the latest proposal knows. A standing is a segment's row with its winner, or else its recommendation."""
+    if around["latest"] is None:
+        return {"standings": [], "warnings": [], "time_saved": None, "finished_chart": None, "reward_chart": None}
+    content, winners = content_of(around["latest"]), around["experiment"]["winners"]
+    rows, progress = content["allocation"], content["progress"]
+    chosen = [winner["variant"] for winner in winners] if winners else [row["recommended"] for row in rows]
+    shown = with_chosen_values(around["design"], rows, winners)
+    return {
+        "standings": list(zip(shown, chosen, strict=True)) if winners or around["latest"].activity else [],
+        "warnings": content["warnings"],
+        "time_saved": progress["time_saved"],
+        "finished_chart": charts.finished_chart(around["looks"], progress),
+        "reward_chart": charts.batch_reward_chart(around["looks"], progress),
+    }
+
+
+def _served(experiment: Experiment, design: Design) -> tuple[int | None, Mapping[int, Sequence[float]]]:
+    """The segment that was asked for, if any, and how its batches were split."""
+    segment = request.args.get("segment", type=int)
+    if segment is not None and 0 <= segment < design.segments.count:
+        return segment, progress.approved_by_batch(experiment, segment, BATCHES_SHOWN)
+    return None, progress.served_by_batch(experiment, BATCHES_SHOWN)
+
+
+def _notability(row: ProposalRow) -> tuple[bool, int]:
+    return is_flagged(row), sum(evidence["started"] for evidence in row["evidence"].values())
+
+
+def _setup(experiment_id: int, form: Form) -> ResponseReturnValue:
+    experiment = find_experiment(experiment_id)
+    design = design_of(experiment)
+    return form.render(
+        "experiment/setup.html",
+        **frame(experiment),
+        calls=_engine_calls(experiment, design),
+        reward_curve=design.scale and charts.reward_curve(design.scale),
+    )
+
+
+def _engine_calls(experiment: Experiment, design: Design) -> list[str]:
+    """Commands for a shell, quoted so that any name in them stays text."""
+    context = {name: (each.values or each.bins or [])[0] for name, each in design.segments.attributes.items()}
+    if design.settings.follows:
+        del context[PREVIOUS_VARIANT]
+    processes = {"instances": experiment.process.key, "completions": first_process(experiment)}
+    bodies = {
+        "instances": {"key": "case-1", "context": context} if context else {"key": "case-1"},
+        "completions": {"key": "case-1", "outcome": "completed"}
+        | ({"metrics": {metric.name: 0 for metric in design.metrics}} if design.metrics else {}),
+    }
+    return [
+        f"curl {shlex.quote(f'{own_address()}/api/v1/processes/{quote(processes[call])}/{call}')} \\\n"
+        '  -H "Authorization: Bearer $VARIANTRY_TOKEN" \\\n'
+        '  -H "Content-Type: application/json" \\\n'
+        f"  -d {shlex.quote(orjson.dumps(body).decode())}"
+        for call, body in bodies.items()
+    ]

@@ -1,0 +1,100 @@
+"""A new experiment, once its history is chosen."""
+
+import math
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from flask import flash, render_template, request
+from flask.typing import ResponseReturnValue
+
+from app.console.new.experiment_form import MOST_ROWS, ExperimentForm, Process
+from app.console.shared import charts
+from app.console.shared.forms import query
+from app.console.shared.pages import go_to, page, visitor
+from app.errors import InvalidInput, NotFound
+from app.experiments import histories
+from app.experiments.segments import MAX_SEGMENTS, Attribute, Segments
+from app.experiments.settings import ExperimentSettings, HistorySource, RewardSettings
+from app.fields import parse
+from app.learning.reward import RewardScale
+from app.lifecycle.creation import create_experiment
+from app.reporting.adjacent_steps import followed_experiment, processes_to_follow
+from app.runtime import settings
+
+DAY = 86400
+
+
+@page("GET POST /experiments/new/details", "admin")
+def new_experiment() -> ResponseReturnValue:
+    source = query(HistorySource)
+    report = histories.find_history(source.id).report if source.id else {}
+    form = ExperimentForm(_initial(report))
+    action, _, suggestion = form.value("action").partition(":")
+    if action == "forecast":
+        return render_template("new/forecast.html", **_forecast(form, report))
+    if action == "add_variant":
+        form.add_variant()
+    elif action == "add_parameter":
+        form.add_parameter()
+    elif action == "add_metric":
+        form.add_metric()
+    elif action == "add_attribute":
+        form.add_attribute(**next((each for each in report.get("attributes", ()) if each["name"] == suggestion), {}))
+    elif form.is_sent and (described := form.experiment(source)):
+        with form.checking(form.input_for):
+            experiment = create_experiment(*described, visitor().actor)
+            flash("The experiment is created. Next, connect your engine with the calls below.")
+            return go_to(".setup", experiment_id=experiment.id)
+    return form.render(
+        "new/details.html",
+        source=source,
+        report=report,
+        engines=settings().engines,
+        processes=processes_to_follow(),
+        most_rows=MOST_ROWS,
+        **_forecast(form, report),
+        **_history_charts(source),
+    )
+
+
+def _initial(report: dict[str, Any]) -> dict[str, Any]:
+    initial = {name: ExperimentSettings.model_fields[name].default for name in ("batch_size", "approval", "goal")}
+    per_day = f"{float(f'{DAY / gap:.3g}'):.15g}" if (gap := report.get("interarrival")) else ""
+    rows = {"variant-0": "current", "variant-1": "", "attribute-0": ""}
+    engine = {"engine": request.args.get("engine", ""), "definition-0": request.args.get("definition", "")}
+    return initial | rows | engine | {"guardrails": "on", "per_day": per_day}
+
+
+def _forecast(form: ExperimentForm, report: dict[str, Any]) -> dict[str, Any]:
+    """What the form says so far about a batch. It is asked while someone types, so it refuses nothing."""
+    fills_in = segments = None
+    batch_size, per_day = form.values.get("batch_size", 0, int), form.values.get("per_day", 0.0, float)
+    if 0 < batch_size < 10**9 and 1e-6 < per_day < math.inf:
+        fills_in = DAY * batch_size / per_day
+    with suppress(InvalidInput, NotFound):
+        context = ExperimentForm(form.values).context()
+        segments = Segments({name: parse(Attribute, each, from_text=True) for name, each in context.items()}).count
+        if (follows := form.value("follows")) and (
+            first := followed_experiment(parse(Process, {"process": follows}).process)
+        ):
+            segments *= len(first.settings["variants"])
+    return {
+        "fills_in": fills_in,
+        "segments": segments,
+        "most_segments": MAX_SEGMENTS,
+        "batch_size": batch_size,
+        "typical": report.get("durations", {}).get("median"),
+    }
+
+
+def _history_charts(source: HistorySource) -> dict[str, Any]:
+    if source.id is None:
+        return {}
+    scale = RewardScale(np.array(histories.source_quantiles(source, RewardSettings().steps)))
+    durations, finished = histories.history_cases(histories.find_history(source.id))
+    return {
+        "histogram": charts.histogram(durations, finished, scale),
+        "beyond_axis": int((durations > charts.axis_limit(scale)).sum()),
+        "reward_curve": charts.reward_curve(scale),
+    }

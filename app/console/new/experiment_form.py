@@ -1,0 +1,123 @@
+"""From the rows and texts of the New experiment form to an experiment's settings."""
+
+import re
+from itertools import count, takewhile
+from typing import Any
+
+from app.console.new.metric_form import declared_metrics, metric_input
+from app.console.shared.forms import Form
+from app.experiments.metric_settings import MAX_DECLARED
+from app.experiments.settings import HistorySource, NewExperiment
+from app.fields import Input, ProcessKey
+
+MOST_ROWS = {"variant": 20, "attribute": 10, "parameter": 20, "metric": MAX_DECLARED}
+RANGE_NUMBERS = ("min", "max", "initial")
+
+
+class Process(Input):
+    process: ProcessKey
+
+
+class ExperimentForm(Form):
+    """A row's inputs are numbered: `variant-0`, `definition-0`; `attribute-0`, `kind-0`, `values-0`."""
+
+    def rows(self, kind: str) -> list[int]:
+        return list(takewhile(lambda row: f"{kind}-{row}" in self.values and row < MOST_ROWS[kind], count()))
+
+    def filled_rows(self, kind: str) -> list[int]:
+        """A row left empty is no row."""
+        rest = self.definition if kind == "variant" else lambda row: self.text(f"values-{row}")
+        return [row for row in self.rows(kind) if self.text(f"{kind}-{row}") or rest(row)]
+
+    def definition(self, row: int) -> str | None:
+        """Its input is hidden while no engine is chosen."""
+        return (self.value("engine") and self.text(f"definition-{row}")) or None
+
+    def text(self, name: str) -> str:
+        return str(self.value(name)).strip()
+
+    def add_variant(self) -> None:
+        self.values[f"variant-{len(self.rows('variant'))}"] = ""
+
+    def add_metric(self) -> None:
+        self.values[f"metric-{len(self.rows('metric'))}"] = ""
+
+    def add_parameter(self) -> None:
+        row = len(self.rows("parameter"))
+        self.values[f"parameter-{row}"], self.values[f"owner-{row}"] = "", "1"
+
+    def parameters(self) -> dict[int, dict[str, int]]:
+        """By variant's row and name, each parameter's own row."""
+        found: dict[int, dict[str, int]] = {row: {} for row in {0, 1, *self.filled_rows("variant")}}
+        for row in self.rows("parameter"):
+            name, own = self.text(f"parameter-{row}"), found.get(self.values.get(f"owner-{row}", -1, int))
+            if not name and not self.parameter_range(row):
+                continue
+            if own is None:
+                self.refuse(f"owner-{row}", "Choose a variant that has a name")
+            elif not name or name in own:
+                self.refuse(f"parameter-{row}", "Give each of a variant’s parameters a name of its own")
+            else:
+                own[name] = row
+        return found
+
+    def parameter_range(self, row: int) -> dict[str, str]:
+        return {number: text for number in RANGE_NUMBERS if (text := self.text(f"{number}-{row}"))}
+
+    def add_attribute(self, name: str = "", values: list[str] | None = None, bins: list[float] | None = None) -> None:
+        rows = self.rows("attribute")
+        row = min(set(rows) - set(self.filled_rows("attribute")), default=len(rows)) if name else len(rows)
+        parts = values or [f"{edge:.15g}" for edge in bins or ()]
+        self.values[f"attribute-{row}"], self.values[f"kind-{row}"] = name, "bins" if bins else "values"
+        self.values[f"values-{row}"] = ("\n" if any("," in part for part in parts) else ", ").join(parts)
+
+    def context(self) -> dict[str, Any]:
+        context: dict[str, Any] = {}
+        for row in self.filled_rows("attribute"):
+            name, text = self.text(f"attribute-{row}"), self.text(f"values-{row}")
+            if not name or name in context:
+                self.refuse(f"attribute-{row}", "Give each attribute a name of its own")
+            elif not text:
+                self.refuse(f"values-{row}", "List at least one")
+            elif self.value(f"kind-{row}") == "bins":
+                context[name] = {"bins": self.numbers(f"values-{row}")}
+            else:
+                parts = text.splitlines() if "\n" in text else text.split(",")
+                context[name] = {"values": [part.strip() for part in parts if part.strip()]}
+        return context
+
+    def experiment(self, history: HistorySource) -> tuple[str, NewExperiment] | None:
+        """The process and its experiment. Otherwise `errors` has everything that is wrong, all at once."""
+        variants = [
+            {
+                "key": self.text(f"variant-{row}"),
+                "definition": self.definition(row),
+                "parameters": {name: self.parameter_range(place) for name, place in parameters.items()},
+            }
+            for row, parameters in sorted(self.parameters().items())
+        ]
+        given = {"variants": variants, "default_variant": variants[0]["key"], "context": self.context()}
+        given["metrics"] = declared_metrics(self, self.rows("metric"))
+        with self.checking():
+            process = self.parse(Process).process
+        with self.checking(self.input_for):
+            new = self.parse(NewExperiment, **given, history=history, guardrails="guardrails" in self.values)
+        return None if self.errors else (process, new)
+
+    def input_for(self, field: str) -> str:
+        if name := metric_input(self, self.rows("metric"), field):
+            return name
+        if found := re.fullmatch(r"variants\.(\d+)\.(key|definition)", field):
+            row = sorted({0, 1, *self.filled_rows("variant")})[int(found[1])]
+            return f"{'variant' if found[2] == 'key' else 'definition'}-{row}"
+        for index, (_, parameters) in enumerate(sorted(self.parameters().items())):
+            for name, row in parameters.items():
+                path = f"variants.{index}.parameters.{name}"
+                inputs = {f"{path}.{number}": number for number in RANGE_NUMBERS}
+                if wrong := (inputs | {path: "parameter", f"{path}.[key]": "parameter"}).get(field):
+                    return f"{wrong}-{row}"
+        for row in self.filled_rows("attribute"):
+            if f"{field}.".startswith(f"context.{self.text(f'attribute-{row}')}."):
+                return f"{'attribute' if field.endswith('[key]') else 'values'}-{row}"
+        last_attribute = f"values-{max(self.filled_rows('attribute'), default=0)}"
+        return {"variants": "variant-1", "default_variant": "variant-0", "context": last_attribute}.get(field, field)

@@ -1,0 +1,49 @@
+"""The first step of a new experiment: where its history comes from."""
+
+from flask import request
+from flask.typing import ResponseReturnValue
+
+from app.console.shared.forms import Form
+from app.console.shared.pages import go_to, page
+from app.engine_sync.history_import import HistoryImport, import_history
+from app.errors import InvalidInput
+from app.history.limits import UPLOAD_BYTES
+from app.history.options import SECONDS_PER, Ambiguous, ReadOptions
+from app.runtime import settings
+from app.web.uploads import import_upload
+
+CASES_TO_WATCH = 200
+_LISTS = ("time_column", "finished_status")
+
+
+@page("GET POST /experiments/new", "admin", max_bytes=UPLOAD_BYTES)
+def choose_history() -> ResponseReturnValue:
+    """The file is never stored, so the answer to a question about it comes with the file again."""
+    form = Form()
+    if form.is_sent:
+        with form.checking():
+            if not (file := request.files.get("file")):
+                raise InvalidInput("Choose a file", "file")
+            options = form.parse(
+                ReadOptions, **{name: list(filter(None, form.values.getlist(name))) for name in _LISTS}
+            )
+            try:
+                return go_to(".new_experiment", id=import_upload(file, options))
+            except Ambiguous as question:
+                return _show(form, question)
+    return _show(form)
+
+
+@page("POST /experiments/new/from-engine", "admin")
+def import_engine_history() -> ResponseReturnValue:
+    form = Form()
+    with form.checking():
+        engine, wanted = form.value("engine"), form.parse(HistoryImport)
+        return go_to(".new_experiment", id=import_history(engine, wanted), engine=engine, definition=wanted.definition)
+    return _show(form)
+
+
+def _show(form: Form, question: Ambiguous | None = None) -> ResponseReturnValue:
+    form.values.setdefault("days", HistoryImport.model_fields["days"].default)
+    form.values.setdefault("observe", CASES_TO_WATCH)
+    return form.render("new/history.html", question=question, units=SECONDS_PER, engines=settings().engines)

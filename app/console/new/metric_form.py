@@ -1,0 +1,50 @@
+"""The Metrics rows of the New experiment form. Their inputs are numbered: `metric-0`, `better-0`, `weight-0`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from app.console.shared.forms import Form
+
+DAY = 86400
+_TEXTS = ("metric", "weight", "history", "wait")
+_INPUTS = ("better", "weight", "history", "wait")
+
+
+def declared_metrics(form: Form, rows: Iterable[int]) -> dict[str, dict[str, Any]]:
+    declared: dict[str, dict[str, Any]] = {}
+    for row in rows:
+        name, weight, history, days = (str(form.value(f"{kind}-{row}")).strip() for kind in _TEXTS)
+        is_guardrail = f"guardrail-{row}" in form.values
+        if not (name or weight or history or days or is_guardrail):
+            continue
+        if not name or name in declared:
+            form.refuse(f"metric-{row}", "Give each metric a name of its own")
+            continue
+        declared[name] = {
+            "better": form.value(f"better-{row}"),
+            "weight": weight or 0,
+            "history": form.numbers(f"history-{row}") if history else None,
+            "guardrail": is_guardrail,
+            "wait": _seconds(days),
+        }
+    return declared
+
+
+def _seconds(days: str) -> float | str | None:
+    """Text that is no number is passed on, to be refused with the other mistakes."""
+    try:
+        return DAY * float(days)
+    except ValueError:
+        return days or None
+
+
+def metric_input(form: Form, rows: Iterable[int], field: str) -> str | None:
+    """The input that an error in this field of the settings belongs to."""
+    for row in rows:
+        path = f"metrics.{str(form.value(f'metric-{row}')).strip()}"
+        if field == path:  # A weight without a history, or the reverse.
+            return f"history-{row}"
+        if field.startswith(f"{path}."):
+            part = field.removeprefix(f"{path}.").partition(".")[0]
+            return f"{part if part in _INPUTS else 'metric'}-{row}"
+    return None

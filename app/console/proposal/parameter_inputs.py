@@ -1,0 +1,69 @@
+"""Continuous parameters on the console's pages: their inputs on a proposal's sheet, and their chart."""
+
+from collections.abc import Iterator, Sequence
+
+from app.console.proposal.sheet import Sheet, typed_number
+from app.errors import InvalidInput
+from app.experiments.allocations import GaussianEdit
+from app.experiments.design import Continuous, Design
+from app.experiments.parameters import Values, checked_scale, checked_value
+from app.proposals.content import ProposalRow
+from app.wording import number_text
+
+PLAIN_NAMES = {"mean": "value", "scale": "spread"}
+
+
+def inputs(design: Design, deciding: bool) -> Iterator[tuple[int, Continuous, str]]:
+    """Each input's place among its segment's, after the shares or the choice; its parameter; and which number."""
+    numbers = ("mean",) if deciding else ("mean", "scale")
+    pairs = ((each, number) for each in design.continuous for number in numbers)
+    for place, (each, number) in enumerate(pairs, 1 if deciding else len(design.variants)):
+        yield place, each, number
+
+
+def proposed_texts(design: Design, row: ProposalRow, deciding: bool) -> list[str]:
+    return [number_text(_proposed(row, each, number)) for _, each, number in inputs(design, deciding)]
+
+
+def typed_edits(design: Design, sheet: Sheet) -> list[dict[str, dict[str, GaussianEdit]]]:
+    """Per segment, by variant and name."""
+    return [
+        {key: {name: GaussianEdit(**numbers) for name, numbers in own.items()} for key, own in row.items()}
+        for row in _typed(design, sheet, None)
+    ]
+
+
+def typed_values(design: Design, sheet: Sheet, choices: Sequence[int]) -> list[Values]:
+    """Per segment, the chosen variant's."""
+    return [
+        {name: numbers["mean"] for own in row.values() for name, numbers in own.items()}
+        for row in _typed(design, sheet, choices)
+    ]
+
+
+def _typed(design: Design, sheet: Sheet, choices: Sequence[int] | None) -> list[dict[str, dict[str, dict[str, float]]]]:
+    """An input that was left alone keeps the proposal's exact number. Faults are put in the sheet's `errors`."""
+    table: list[dict[str, dict[str, dict[str, float]]]] = [{} for _ in sheet.rows]
+    for place, each, number in inputs(design, deciding=choices is not None):
+        check = checked_value if number == "mean" else checked_scale
+        for segment, row in enumerate(sheet.rows):
+            if choices and design.variants[choices[segment]] != each.variant:
+                continue
+            text, value = sheet.typed(segment)[place], _proposed(row, each, number)
+            try:
+                value = value if text == sheet.proposed[segment][place] else check(each.range, typed_number(text), "")
+            except InvalidInput as error:
+                what = f"The {PLAIN_NAMES[number]} of {each.name}"
+                sheet.errors[segment], sheet.wrong_input[segment] = (
+                    f"{error.message.replace('Must', f'{what} must')}.",
+                    place,
+                )
+            table[segment].setdefault(each.variant, {}).setdefault(each.name, {})[number] = value
+    if sheet.errors:
+        raise InvalidInput("Nothing was saved: the parameters in the segments shown below need correcting")
+    return table
+
+
+def _proposed(row: ProposalRow, each: Continuous, number: str) -> float:
+    gaussian = row["parameters"][each.variant][each.name]
+    return gaussian["mean"] if number == "mean" else gaussian["scale"]

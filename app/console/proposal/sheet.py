@@ -1,0 +1,159 @@
+"""A proposal's segments as a sheet that can be filtered, paged and edited.
+
+Only one page has inputs. Edits to other pages travel in one hidden field, so the form stays small and none is lost.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+import orjson
+from pydantic import Field, Json
+
+from app.console.shared.forms import Form
+from app.errors import InvalidInput
+from app.experiments.allocations import Table
+from app.experiments.segments import canonical, segment_text
+from app.fields import Input
+from app.proposals.content import ProposalRow, is_flagged
+
+CELLS_PER_PAGE = 40
+ROUNDING = 0.051  # Percentage points per variant: three times 33.3 means thirds.
+
+
+class View(Input):
+    find: str = ""
+    show: Literal["all", "flagged", "proven", "edited"] = "all"
+    page: int = Field(1, ge=1)
+    turn_to: int | None = Field(None, ge=1)
+    listing: str = ""  # The filter that `page` belongs to.
+    edits: Json[dict[int, list[str]]] = Field(default_factory=dict)
+
+
+class VariantTotal(NamedTuple):
+    started: int
+    current: float
+    proposed: float
+    recommended: int  # Segments.
+    flags: Counter[str]  # Segments, by guardrail.
+
+
+class Sheet:
+    """`proposed` holds what each segment's inputs say before anyone edits them."""
+
+    def __init__(self, form: Form, rows: Sequence[ProposalRow], current: Table, proposed: list[list[str]]) -> None:
+        self.rows, self.current, self.proposed, self.view = rows, current, proposed, form.parse(View)
+        self.errors: dict[int, str] = {}
+        self.wrong_input: dict[int, int] = {}  # Its place in the segment, where an error is about one input.
+        self.edits: dict[int, list[str]] = {}
+        for segment, original in enumerate(proposed):
+            typed = form.values.getlist(f"edit-{segment}") or self.view.edits.get(segment, original)
+            if len(typed) != len(original):
+                raise InvalidInput("The form does not fit this proposal; open the proposal again")
+            if typed != original and list(map(typed_number, typed)) != list(map(typed_number, original)):
+                self.edits[segment] = typed
+        self.page_size = max(5, CELLS_PER_PAGE // max(len(current[0]), len(proposed[0])))
+
+    def typed(self, segment: int) -> list[str]:
+        return self.edits.get(segment, self.proposed[segment])
+
+    def allocation(self) -> Table:
+        """A segment that was left alone keeps the proposal's exact numbers. Faults are put in `errors`."""
+        table = [list(row["probabilities"].values()) for row in self.rows]
+        for segment, typed in self.edits.items():
+            shares = [typed_number(text) for text in typed[: len(table[segment])]]
+            if shares == [typed_number(text) for text in self.proposed[segment][: len(shares)]]:
+                continue  # Only a parameter was edited.
+            if not all(0 <= share <= 100 for share in shares):
+                self.errors[segment] = "Give each variant a share from 0 to 100."
+            elif abs((total := math.fsum(shares)) - 100) > ROUNDING * min(len(shares), 3):
+                self.errors[segment] = f"The shares add up to {total:g}%. They must add up to 100%."
+            else:
+                table[segment] = [share / total for share in shares]
+        if self.errors:
+            raise InvalidInput("Nothing was approved: the shares in the segments shown below need correcting")
+        return table
+
+    def choices(self) -> list[int]:
+        """Each segment's chosen variant, where the inputs are radio buttons."""
+        variants = [str(index) for index in range(len(self.current[0]))]
+        if any(typed[0] not in variants for typed in self.edits.values()):
+            raise InvalidInput("Choose one of the variants in each segment")
+        return [int(self.typed(segment)[0]) for segment in range(len(self.rows))]
+
+    def groups(self) -> dict[str, list[int]]:
+        order = most_notable_first(self.rows, self.current) if self.is_long else range(len(self.rows))
+        return {
+            "all": list(order),
+            "flagged": [segment for segment in order if is_flagged(self.rows[segment])],
+            "proven": [segment for segment in order if self.rows[segment]["winner"]],
+            "edited": [segment for segment in order if segment in self.edits],
+        }
+
+    def totals(self) -> dict[str, VariantTotal]:
+        """The whole sheet in a line per variant. Segments weigh by their instances so far, or equally before any."""
+        evidence = [list(row["evidence"].values()) for row in self.rows]
+        started = np.array([[each["started"] for each in row] for row in evidence])
+        weights = started.sum(axis=1) if started.any() else None
+        current = np.average(self.current, 0, weights)
+        proposed = np.average([list(row["probabilities"].values()) for row in self.rows], 0, weights)
+        return {
+            key: VariantTotal(
+                started=int(started[:, index].sum()),
+                current=float(current[index]),
+                proposed=float(proposed[index]),
+                recommended=sum(row["recommended"] == key for row in self.rows),
+                flags=Counter(flag for row in evidence for flag in row[index]["flags"]),
+            )
+            for index, key in enumerate(self.rows[0]["evidence"])
+        }
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.rows) > self.page_size
+
+
+class SheetPage:
+    """The segments on show. If some need correcting, those."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        view, groups = sheet.view, sheet.groups()
+        self.sizes = {name: len(segments) for name, segments in groups.items()}
+        self.listing = "" if sheet.errors else f"{view.show}:{view.find}"
+        words = [word.strip(",:") for word in canonical(view.find).split()]
+        matching = [
+            segment
+            for segment in groups[view.show]
+            if all(word in segment_text(sheet.rows[segment]["segment"]).casefold() for word in words)
+        ]
+        matching = list(sheet.errors) if sheet.errors and sheet.is_long else matching
+        self.total, self.last = len(matching), max(1, math.ceil(len(matching) / sheet.page_size))
+        self.number = min(view.turn_to or view.page, self.last) if view.listing == self.listing else 1
+        self.segments = matching[(self.number - 1) * sheet.page_size :][: sheet.page_size]
+        elsewhere = {str(segment): typed for segment, typed in sheet.edits.items() if segment not in self.segments}
+        self.carried, self.edited_elsewhere = orjson.dumps(elsewhere).decode(), len(elsewhere)
+
+
+def percentages(probabilities: Sequence[float]) -> list[str]:
+    """Adding up to exactly 100. To one decimal, or two where a small share would otherwise read as none."""
+    whole = 10_000 if any(0 < probability < 0.001 for probability in probabilities) else 1000
+    parts = [math.floor(whole * probability) for probability in probabilities]
+    by_remainder = sorted(range(len(parts)), key=lambda variant: parts[variant] - whole * probabilities[variant])
+    for variant in by_remainder[: whole - sum(parts)]:
+        parts[variant] += 1
+    return [f"{100 * part / whole:g}" for part in parts]
+
+
+def most_notable_first(rows: Sequence[ProposalRow], current: Table) -> list[int]:
+    """Flagged segments, then those whose shares would change most."""
+    shift = np.abs(np.subtract([list(row["probabilities"].values()) for row in rows], current)).sum(axis=1).tolist()
+    return sorted(range(len(rows)), key=lambda segment: (not is_flagged(rows[segment]), -shift[segment]))
+
+
+def typed_number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan

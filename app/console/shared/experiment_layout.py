@@ -1,0 +1,27 @@
+"""What every page of an experiment has around it: its name, state, tabs and stop button."""
+
+from typing import Any
+
+from app.console.shared.charts import variant_looks
+from app.demo.live_demo import demo_clock
+from app.experiments.design import design_of
+from app.proposals.content import latest_proposal
+from app.reporting.adjacent_steps import steps_around
+from app.reporting.experiments import experiment_view
+from app.simulation import loan_demo
+from models import Experiment
+from models.experiments import OPEN_STATES
+
+
+def frame(experiment: Experiment) -> dict[str, Any]:
+    design = design_of(experiment)
+    return {
+        "experiment": experiment_view(experiment),
+        "is_open": experiment.state in OPEN_STATES,
+        "design": design,
+        "looks": variant_looks(design),
+        "latest": latest_proposal(experiment.id),
+        "steps": steps_around(experiment),
+        "demo": demo_clock(experiment.id),
+        "demo_story": loan_demo.STORY,
+    }

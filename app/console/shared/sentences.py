@@ -1,0 +1,88 @@
+"""Proposals and audit entries, each in a sentence."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from app.console.shared.formats import counted, listed, percent, plain
+from app.experiments.design import Design
+from app.proposals.content import ProposalRow
+from app.reporting.records import AuditView
+
+FAVOURED_SHARE = 0.8  # Of a segment, before the headline calls a variant favoured there.
+MOST_NAMED = 3
+
+
+def proposal_headline(design: Design, rows: Sequence[ProposalRow], batch_size: int) -> str:
+    favourites = [_favourite(row["probabilities"]) for row in rows]
+    if not any(each["started"] for row in rows for each in row["evidence"].values()):
+        return f"Start with an even split of the next {counted(batch_size, 'case')}."
+    if not any(favourites):
+        return "Keep cases spread over the variants for now."
+    if len(rows) == 1 and (key := favourites[0]):
+        return f"Send {percent(rows[0]['probabilities'][key])} of the next {counted(batch_size, 'case')} to “{key}”."
+    rest = "; keep the rest spread" if None in favourites else ""
+    return f"Favour {_where(design, favourites)}{rest}."
+
+
+def decision_headline(design: Design, winners: Sequence[str]) -> str:
+    verb = "Keep" if set(winners) == {design.variants[design.default]} else "Use"
+    return f"{verb} {_where(design, winners)}."
+
+
+def audit_sentence(entry: AuditView) -> str:
+    details = entry["details"]
+    match entry["action"]:
+        case "created":
+            return "Created the experiment"
+        case "proposal_approved":
+            edits = f", with {counted(len(details['edits']), 'segment')} edited" if details["edits"] else ""
+            return f"Approved batch {details['batch']} ({counted(details['batch_size'], 'case')}){edits}"
+        case "proposal_rejected":
+            return "Rejected a proposal"
+        case "settings_changed":
+            changes = [f"{plain(k).lower()} from {details['before'][k]} to {v}" for k, v in details["after"].items()]
+            return f"Changed {listed(changes)}"
+        case "deployed":
+            return f"Deployed {details['variant']} as version {details['version']}"
+        case "start_sent_again":
+            return f"Sent the start of {details['key']} to the engine again"
+        case "instances_deleted":
+            return f"Deleted {counted(details['instances'], 'instance')}"
+        case "cool_off_started":
+            return "Started the cool-off"
+        case "cool_off_called_off":
+            return "Called off the cool-off"
+        case "stopped":
+            return "Stopped the experiment"
+        case "decided":
+            against = sum(not winner["recommended"] or "proposed_parameters" in winner for winner in details["winners"])
+            if details["proposal_id"] is None:
+                return "Decided without a final proposal"
+            return (
+                f"Decided, overruling the proposal in {counted(against, 'segment')}"
+                if against
+                else "Decided as proposed"
+            )
+    return plain(entry["action"])
+
+
+def _favourite(probabilities: dict[str, float]) -> str | None:
+    return next((key for key, share in probabilities.items() if share >= FAVOURED_SHARE), None)
+
+
+def _where(design: Design, choices: Sequence[str | None]) -> str:
+    """Which variant goes with which segments: by name if they are few, otherwise by number."""
+    segments = defaultdict(list)
+    for labels, choice in zip(design.segments.labels, choices, strict=True):
+        if choice is not None:
+            segments[choice].append(labels)
+    if len(set(choices)) == 1:
+        return f"“{choices[0]}” for all cases"
+    if sum(map(len, segments.values())) <= MOST_NAMED and len(design.segments.attributes) == 1:
+        [attribute] = design.segments.attributes
+        values = {key: " or ".join(str(labels[attribute]) for labels in own) for key, own in segments.items()}
+        return listed([f"“{key}” where {attribute} is {text}" for key, text in values.items()])
+    ranked = sorted(segments, key=lambda key: -len(segments[key]))
+    parts = [f"“{key}” in {counted(len(segments[key]), 'segment')}" for key in ranked[:MOST_NAMED]]
+    others = sum(len(segments[key]) for key in ranked[MOST_NAMED:])
+    return listed([*parts, f"other variants in {others:,}"] if others else parts)

@@ -1,0 +1,1 @@
+"""The demo that the console offers."""

@@ -1,0 +1,151 @@
+"""Collecting what ended from an experiment's engine, so that no callback is needed."""
+
+from datetime import datetime, timedelta
+from typing import Any, cast
+
+from sqlalchemy import ColumnElement, func, select, update
+
+from app.engine_sync.connections import calling
+from app.engine_sync.versions import engine_and_definitions, engine_name, pin_versions
+from app.engines.errors import EngineError
+from app.engines.interface import EndedInstance
+from app.experiments.later_steps import earlier_experiments
+from app.experiments.store import changing, find_experiment
+from app.routing.completions import Completion, complete
+from app.routing.instances import stored_rows
+from app.routing.start_outbox import change_outcome, lock_processes, record_started
+from app.runtime import now
+from models import Collection, Instance, db, writing
+from models.experiments import OPEN_STATES
+from models.instances import Outcome
+from models.rows import Row
+
+OVERLAP = timedelta(hours=1)  # Rows can appear late, with an earlier end time.
+SWEEP_EVERY = timedelta(days=1)  # Finds the rows that came later still.
+CLOCK_MARGIN = timedelta(days=1)  # An engine's clock may be off by a time zone.
+
+
+def collect(experiment_id: int) -> None:
+    """An engine's failure is stored, not raised. What was read before it is kept."""
+    if find_experiment(experiment_id).state in OPEN_STATES:
+        for source in _sources(experiment_id):
+            _collect(source)
+
+
+def engine_to_collect_from(experiment_id: int) -> str | None:
+    return next(map(engine_name, _sources(experiment_id)), None)
+
+
+def _sources(experiment_id: int) -> list[int]:
+    """Itself, and the experiments of earlier steps, even closed ones, whose running cases will end its instances."""
+    running = Instance.ended_at.is_(None)
+    earlier = [each for each in earlier_experiments(find_experiment(experiment_id)) if _oldest_start(each, running)]
+    return [each for each in (experiment_id, *earlier) if engine_name(each)]
+
+
+def _collect(experiment_id: int) -> None:
+    began_at = now()
+    if db.session.get(Collection, experiment_id) is None:
+        with changing(experiment_id):
+            db.session.merge(Collection(experiment_id=experiment_id))
+    newest = db.session.scalar(select(func.max(Instance.id)).filter_by(experiment_id=experiment_id)) or 0
+    try:
+        if since := _first_end_to_read(experiment_id, began_at):
+            _read(experiment_id, since, began_at)
+        _store(experiment_id, collected_at=began_at, last_instance_id=newest, error=None)
+    except EngineError as error:
+        _store(experiment_id, error=str(error))
+
+
+def known_until(experiment_id: int, as_of: datetime) -> datetime:
+    """While collection fails, time stands still for learning: instances that ended unseen would look ever slower."""
+    return min((_known_until(source, as_of) for source in _sources(experiment_id)), default=as_of)
+
+
+def _known_until(experiment_id: int, as_of: datetime) -> datetime:
+    collection = db.session.get(Collection, experiment_id)
+    if collection is None or collection.error is None:
+        return as_of
+    if _oldest_start(experiment_id, Instance.ended_at.is_(None)) is None:  # Callbacks have reported every end.
+        return as_of
+    return min(as_of, collection.collected_at or find_experiment(experiment_id).created_at)
+
+
+def _oldest_start(experiment_id: int, condition: ColumnElement[bool]) -> datetime | None:
+    return db.session.scalar(
+        select(func.min(Instance.started_at)).filter_by(experiment_id=experiment_id).where(condition)
+    )
+
+
+def _first_end_to_read(experiment_id: int, present: datetime) -> datetime | None:
+    """None until the experiment has an instance."""
+    collection = db.session.get_one(Collection, experiment_id)
+    # An instance may be routed with a start, and so an end, in the past.
+    bounds = [collection.read_until, _oldest_start(experiment_id, Instance.id > collection.last_instance_id)]
+    if not any(bounds):
+        return None
+    if collection.swept_at and collection.swept_at > present - SWEEP_EVERY:
+        return min(filter(None, bounds)) - OVERLAP
+    bounds.append(_oldest_start(experiment_id, Instance.ended_at.is_(None)))
+    since = min(filter(None, bounds)) - CLOCK_MARGIN
+    _store(experiment_id, read_until=since, swept_at=present)
+    return since
+
+
+def _read(experiment_id: int, since: datetime, began_at: datetime) -> None:
+    pin_versions(experiment_id)
+    experiment = find_experiment(experiment_id)
+    name, definitions = engine_and_definitions(experiment)
+    process_id, process_key = experiment.process_id, experiment.process.key
+    with calling(name) as engine:
+        for page in engine.ended(sorted(set(definitions)), since):
+            _record(process_key, _ours(page, experiment_id, process_id, definitions))
+            # A row from a clock that runs ahead must not carry the cursor past rows yet to come.
+            _store(experiment_id, read_until=min(page[-1].ended_at, began_at))
+
+
+def _ours(
+    page: list[EndedInstance], experiment_id: int, process_id: int, definitions: list[str]
+) -> list[tuple[Row, EndedInstance]]:
+    """Matching the variant's definition leaves out the wrappers and sub-processes that share an instance's key."""
+    keys = {ended.key for ended in page if ended.key and "\x00" not in ended.key}
+    rows = stored_rows(db.session.connection(), process_id, keys)
+    ours: dict[int, tuple[Row, EndedInstance]] = {}
+    for ended in page:
+        row = rows.get(ended.key or "")
+        if (
+            row
+            and row["experiment_id"] == experiment_id
+            and definitions[row["variant"]] == ended.definition
+            and row["engine_instance_id"] in (None, ended.id)
+        ):
+            ours.setdefault(row["id"], (row, ended))
+    return list(ours.values())
+
+
+def _record(process_key: str, ours: list[tuple[Row, EndedInstance]]) -> None:
+    """A callback's end stays, except a success that was none: a wrapper cannot see that its variant was cut short."""
+    identified = {row["id"]: ended.id for row, ended in ours if row["engine_instance_id"] is None}
+    overruled = {row["id"]: ended.outcome for row, ended in ours if row["outcome"] == "completed" != ended.outcome}
+    if identified or overruled:
+        with writing() as session:
+            lock_processes(session, identified | overruled)
+            record_started(session, identified)
+            for instance_id, outcome in overruled.items():
+                change_outcome(session.connection(), instance_id, "completed", outcome)
+    if completions := [_completion(ended) for row, ended in ours if row["outcome"] is None]:
+        complete(process_key, completions)
+
+
+def _completion(ended: EndedInstance) -> Completion:
+    return Completion(
+        key=ended.key or "",
+        started_at=ended.started_at,
+        ended_at=max(ended.ended_at, ended.started_at),  # A cluster's nodes may differ by a few milliseconds.
+        outcome=cast(Outcome, ended.outcome),
+    )
+
+
+def _store(experiment_id: int, **values: Any) -> None:
+    with writing() as session:
+        session.execute(update(Collection).filter_by(experiment_id=experiment_id).values(values))

@@ -1,0 +1,168 @@
+"""Variants' BPMN definitions: deploying them, and pinning the version that the experiment tries."""
+
+import hashlib
+import re
+from contextlib import suppress
+
+from sqlalchemy import func, select
+from typing_extensions import TypedDict
+
+from app.engine_sync.connections import EngineBusy, calling, request_place, require_configured
+from app.engines import bpmn
+from app.engines.errors import EngineError
+from app.errors import Conflict, InvalidInput, NotFound
+from app.experiments import audit
+from app.experiments.design import design_of
+from app.experiments.settings import ExperimentSettings
+from app.experiments.store import changing, find_experiment, require_state
+from app.fields import Input, Name
+from models import Experiment, PinnedVersion, Tally, db
+
+_PROCESS_ID = re.compile(r"[^\W\d][\w.-]*")
+
+
+class VersionView(TypedDict):
+    """`version` is null until the engine is known to have the definition."""
+
+    variant: str
+    definition: str
+    version: int | None
+    has_file: bool
+
+
+def require_usable_engine(settings: ExperimentSettings) -> None:
+    if settings.engine is None:
+        return
+    try:
+        require_configured(settings.engine)
+    except NotFound as error:
+        raise InvalidInput(error.message, error.field) from None
+    for index, variant in enumerate(settings.variants):
+        if not _PROCESS_ID.fullmatch(variant.definition or ""):
+            message = "With an engine, each variant needs its BPMN process id, such as loan-fast-track"
+            raise InvalidInput(message, f"variants.{index}.definition")
+
+
+def engine_name(experiment_id: int) -> str | None:
+    name: str | None = find_experiment(experiment_id).settings["engine"]
+    return name
+
+
+def engine_and_definitions(experiment: Experiment) -> tuple[str, list[str]]:
+    if experiment.settings["engine"] is None:
+        raise Conflict(f"Experiment {experiment.id} names no engine", "engine")
+    return experiment.settings["engine"], [variant["definition"] for variant in experiment.settings["variants"]]
+
+
+def pin_at_once(experiment_id: int) -> None:
+    """For a new experiment. If the engine is away, the first collection or start pins instead."""
+    if name := engine_name(experiment_id):
+        with suppress(EngineBusy, *EngineError), request_place(name):
+            pin_versions(experiment_id)
+
+
+def pin_versions(experiment_id: int) -> dict[int, str]:
+    """Each variant's version id. One that has none yet gets the engine's newest, and keeps it."""
+    name, definitions = engine_and_definitions(find_experiment(experiment_id))
+    pinned = _pinned(experiment_id)
+    if len(pinned) == len(definitions):
+        return pinned
+    with calling(name) as engine:
+        newest = {
+            variant: version
+            for variant, definition in enumerate(definitions)
+            if variant not in pinned and (version := engine.newest(definition))
+        }
+    if newest:
+        with changing(experiment_id):
+            for variant in newest.keys() - _pinned(experiment_id).keys():
+                version = newest[variant]
+                db.session.add(
+                    PinnedVersion(
+                        experiment_id=experiment_id, variant=variant, version_id=version.id, number=version.number
+                    )
+                )
+    return _pinned(experiment_id)
+
+
+def deploy_variant(experiment_id: int, variant_key: str, model: bytes, actor: str) -> VersionView:
+    """The same file again changes nothing."""
+    experiment = find_experiment(experiment_id)
+    name, definitions = engine_and_definitions(experiment)
+    variant = _variant_index(experiment, variant_key)
+    _require_only_own_definition(model, definitions[variant], definitions)
+    pinned = db.session.get(PinnedVersion, (experiment_id, variant))
+    if pinned and pinned.model == model:
+        return list_versions(experiment_id)[variant]
+    _require_replaceable(experiment, variant)
+    with request_place(name):
+        pin_versions(experiment_id)  # A variant that shares this definition must not get the new version.
+        _require_replaceable(find_experiment(experiment_id), variant)
+        with calling(name) as engine:
+            version = engine.deploy(definitions[variant], model)
+    with changing(experiment_id) as experiment:
+        pinned = db.session.get(PinnedVersion, (experiment_id, variant))
+        if pinned and pinned.version_id != version.id:
+            _require_replaceable(experiment, variant)
+        db.session.merge(
+            PinnedVersion(
+                experiment_id=experiment_id, variant=variant, version_id=version.id, number=version.number, model=model
+            )
+        )
+        digest = hashlib.sha256(model).hexdigest()
+        audit.record(experiment, actor, "deployed", variant=variant_key, version=version.number, sha256=digest)
+    return list_versions(experiment_id)[variant]
+
+
+def deployed_model(experiment_id: int, variant_key: str) -> tuple[str, bytes]:
+    """The file's name and content."""
+    experiment = find_experiment(experiment_id)
+    variant = _variant_index(experiment, variant_key)
+    pinned = db.session.get(PinnedVersion, (experiment_id, variant))
+    if pinned is None or pinned.model is None:
+        raise NotFound("No BPMN file was uploaded for this variant", "variant")
+    return f"{engine_and_definitions(experiment)[1][variant]}.bpmn", pinned.model
+
+
+def list_versions(experiment_id: int) -> list[VersionView]:
+    rows = select(PinnedVersion.variant, PinnedVersion.number, PinnedVersion.model.is_not(None)).filter_by(
+        experiment_id=experiment_id
+    )
+    pinned = {variant: (number, has_file) for variant, number, has_file in db.session.execute(rows)}
+    return [
+        VersionView(variant=variant["key"], definition=variant["definition"], version=number, has_file=has_file)
+        for index, variant in enumerate(find_experiment(experiment_id).settings["variants"])
+        for number, has_file in [pinned.get(index, (None, False))]
+    ]
+
+
+def _pinned(experiment_id: int) -> dict[int, str]:
+    rows = select(PinnedVersion.variant, PinnedVersion.version_id).filter_by(experiment_id=experiment_id)
+    return {row.variant: row.version_id for row in db.session.execute(rows)}
+
+
+def _variant_index(experiment: Experiment, key: str) -> int:
+    variants = design_of(experiment).variants
+    if key not in variants:
+        raise NotFound(f"Must be one of the variants: {', '.join(variants)}", "variant")
+    return variants.index(key)
+
+
+def _require_only_own_definition(model: bytes, definition: str, definitions: list[str]) -> None:
+    processes = bpmn.executable_processes(model)
+    if definition not in processes:
+        found = ", ".join(processes[:5]) or "none"
+        raise InvalidInput(f"Needs an executable process with the id {definition}; it has {found}", "file")
+    if others := set(processes) & set(definitions) - {definition}:
+        raise InvalidInput(f"Would also replace {min(others)}, which is another variant", "file")
+
+
+def _require_replaceable(experiment: Experiment, variant: int) -> None:
+    require_state(experiment, "running")
+    tried = select(func.sum(Tally.started - Tally.void)).filter_by(experiment_id=experiment.id, variant=variant)
+    if variant in _pinned(experiment.id) and db.session.scalar(tried.where(Tally.batch > 0)):
+        raise Conflict("Batch instances have run this variant, so a new version needs a new experiment", "variant")
+
+
+class ForVariant(Input):
+    variant: Name

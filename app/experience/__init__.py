@@ -1,0 +1,1 @@
+"""Reads an experiment's stored instances into the arrays that the learner takes."""

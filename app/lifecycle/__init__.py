@@ -1,0 +1,1 @@
+"""Creating an experiment, moving it through its states, and deleting it."""

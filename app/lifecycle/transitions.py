@@ -1,0 +1,105 @@
+"""Creating an experiment and moving it through its states."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from app.errors import Conflict
+from app.experiments import audit
+from app.experiments.allocations import WinnerRow, chosen_winners, require_every_segment
+from app.experiments.design import design_of
+from app.experiments.parameters import fix_values
+from app.experiments.segments import MAX_SEGMENTS
+from app.experiments.settings import SettingsChange
+from app.experiments.store import changing, open_proposal, require_state
+from app.proposals.approvals import Remark
+from app.proposals.content import content_of, proposed_gaussians, supersede_open_proposal
+from app.runtime import now
+from models import Experiment
+from models.experiments import OPEN_STATES, State
+
+
+class Decision(Remark):
+    """A segment that `winners` leaves out gets the variant that the final proposal recommends."""
+
+    winners: Annotated[list[WinnerRow], Field(max_length=MAX_SEGMENTS, fail_fast=True)] | None = None
+
+
+def change_settings(experiment_id: int, change: SettingsChange, actor: str) -> Experiment:
+    with changing(experiment_id) as experiment:
+        require_state(experiment, "running", "cool_off")
+        before = experiment.settings
+        after = {name: value for name, value in change.model_dump(exclude_none=True).items() if value != before[name]}
+        if not after:
+            return experiment
+        experiment.settings = before | after
+        audit.record(experiment, actor, "settings_changed", before={name: before[name] for name in after}, after=after)
+        if after.keys() - {"name"}:
+            supersede_open_proposal(experiment)
+            _learn_soon(experiment)
+    return experiment
+
+
+def cool_off(experiment_id: int, remark: Remark, actor: str) -> Experiment:
+    with changing(experiment_id) as experiment:
+        if experiment.state != "cool_off":
+            require_state(experiment, "running")
+            if experiment.quantiles is None:
+                raise Conflict("The experiment is still observing its history, so there is nothing to decide", "state")
+            _move(experiment, "cool_off", actor, "cool_off_started", comment=remark.comment)
+    return experiment
+
+
+def resume(experiment_id: int, remark: Remark, actor: str) -> Experiment:
+    """Call off the cool-off. The default variant is served until the next approval."""
+    with changing(experiment_id) as experiment:
+        require_state(experiment, "cool_off")
+        _move(experiment, "running", actor, "cool_off_called_off", comment=remark.comment)
+    return experiment
+
+
+def stop(experiment_id: int, remark: Remark, actor: str) -> Experiment:
+    with changing(experiment_id) as experiment:
+        if experiment.state != "stopped":
+            _move(experiment, "stopped", actor, "stopped", comment=remark.comment)
+    return experiment
+
+
+def decide(experiment_id: int, decision: Decision, actor: str) -> Experiment:
+    with changing(experiment_id) as experiment:
+        require_state(experiment, "cool_off")
+        design, final = design_of(experiment), open_proposal(experiment.id)
+        if final is None and decision.winners is None:
+            raise Conflict("There is no final proposal yet; wait for it, or name a winner for each segment", "winners")
+        rows = content_of(final)["allocation"] if final else []
+        recommended = {segment: design.variants.index(row["recommended"]) for segment, row in enumerate(rows)}
+        winners = recommended | chosen_winners(design, decision.winners or [])
+        require_every_segment(design, winners, "winners")
+        experiment.winners = [winners[segment] for segment in range(design.segments.count)]
+        values = fix_values(
+            experiment, design, proposed_gaussians(content_of(final)) if final else [], decision.winners or []
+        )
+        if final:
+            final.status = "approved"
+        chosen = [
+            {"segment": labels, "variant": design.variants[winners[s]], "recommended": winners[s] == recommended.get(s)}
+            | values[s]
+            for s, labels in enumerate(design.segments.labels)
+        ]
+        proposal_id = final.id if final else None
+        _move(
+            experiment, "decided", actor, "decided", proposal_id=proposal_id, winners=chosen, comment=decision.comment
+        )
+    return experiment
+
+
+def _move(experiment: Experiment, state: State, actor: str, action: str, **details: object) -> None:
+    audit.record(experiment, actor, action, before=experiment.state, after=state, **details)
+    experiment.state, experiment.batch_in_force = state, False
+    supersede_open_proposal(experiment)
+    _learn_soon(experiment)
+
+
+def _learn_soon(experiment: Experiment) -> None:
+    if experiment.learning_due_at is not None:
+        experiment.learning_due_at = now() if experiment.state in OPEN_STATES else None

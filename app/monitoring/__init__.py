@@ -1,1 +1,0 @@
-"""What an operator sees of the running service: logs and metrics."""

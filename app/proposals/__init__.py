@@ -1,0 +1,1 @@
+"""Proposals: what they say, and how a person approves, edits or rejects one."""

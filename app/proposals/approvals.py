@@ -1,0 +1,103 @@
+"""Approving and rejecting proposals."""
+
+from app.errors import Conflict
+from app.experiments import audit
+from app.experiments.allocations import Allocation, allocation_table
+from app.experiments.design import Design, design_of
+from app.experiments.parameters import edited_gaussians
+from app.experiments.settings import BatchSize
+from app.experiments.store import changing, find_proposal, require_state
+from app.fields import Comment, Input
+from app.proposals.content import content_of, proposed_gaussians, proposed_table, supersede_open_proposal
+from app.runtime import now
+from models import BatchPolicy, Experiment, Proposal, db
+
+
+class Remark(Input):
+    comment: Comment | None = None
+
+
+class Approval(Remark):
+    """What is left out is taken from the proposal."""
+
+    batch_size: BatchSize | None = None
+    allocation: Allocation | None = None
+
+
+def approve(proposal_id: int, approval: Approval, actor: str) -> BatchPolicy:
+    with changing(find_proposal(proposal_id).experiment_id) as experiment:
+        proposal = find_proposal(proposal_id)
+        require_state(experiment, "running")
+        _require_unanswered(proposal)
+        if proposal.kind == "final":
+            raise Conflict("A final proposal leads to a decision, not to a batch; read the latest proposal")
+        if proposal.after_batch != experiment.batch:
+            raise Conflict("Another proposal was approved after this one was written; read the latest proposal")
+        return start_batch(experiment, design_of(experiment), proposal, approval, actor)
+
+
+def reject(proposal_id: int, remark: Remark, actor: str) -> Proposal:
+    with changing(find_proposal(proposal_id).experiment_id) as experiment:
+        proposal = find_proposal(proposal_id)
+        require_state(experiment, "running", "cool_off")
+        _require_unanswered(proposal)
+        proposal.status = "rejected"
+        audit.record(experiment, actor, "proposal_rejected", proposal_id=proposal.id, comment=remark.comment)
+    return proposal
+
+
+def approve_if_automatic(experiment: Experiment, design: Design, proposal: Proposal) -> None:
+    if design.automatic and proposal.kind == "batch":
+        start_batch(experiment, design, proposal, Approval(), audit.AUTOMATIC_APPROVAL)
+
+
+def start_batch(
+    experiment: Experiment, design: Design, proposal: Proposal, approval: Approval, actor: str
+) -> BatchPolicy:
+    proposed = proposed_table(content_of(proposal))
+    table = proposed if approval.allocation is None else allocation_table(design, approval.allocation)
+    suggested = proposed_gaussians(content_of(proposal))
+    gaussians = edited_gaussians(design, suggested, approval.allocation or [])
+    supersede_open_proposal(experiment)
+    proposal.status = "approved"
+    experiment.batch, experiment.batch_in_force = experiment.batch + 1, True
+    policy = BatchPolicy(
+        experiment_id=experiment.id,
+        number=experiment.batch,
+        proposal_id=proposal.id,
+        approved_at=now(),
+        approved_by=actor,
+        size=approval.batch_size or proposal.batch_size,
+        allocation=table,
+        parameters=gaussians if design.continuous else None,
+    )
+    db.session.add(policy)
+    edits = [
+        {
+            "segment": segment,
+            "proposed": dict(zip(design.variants, before, strict=True)),
+            "approved": dict(zip(design.variants, after, strict=True)),
+        }
+        | ({"proposed_parameters": old, "approved_parameters": new} if old != new else {})
+        for segment, before, after, old, new in zip(
+            design.segments.labels, proposed, table, suggested, gaussians, strict=True
+        )
+        if before != after or old != new
+    ]
+    audit.record(
+        experiment,
+        actor,
+        "proposal_approved",
+        proposal_id=proposal.id,
+        batch=policy.number,
+        batch_size=policy.size,
+        proposed_batch_size=proposal.batch_size,
+        edits=edits,
+        comment=approval.comment,
+    )
+    return policy
+
+
+def _require_unanswered(proposal: Proposal) -> None:
+    if proposal.status in ("approved", "rejected"):
+        raise Conflict(f"This proposal was already {proposal.status}")

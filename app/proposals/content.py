@@ -1,0 +1,139 @@
+"""Writing the learner's advice down as a proposal."""
+
+from dataclasses import asdict, fields
+from datetime import datetime
+from typing import Any, cast
+
+import numpy as np
+from sqlalchemy import select, update
+from typing_extensions import TypedDict
+
+from app.experiments.allocations import Table
+from app.experiments.design import Design
+from app.experiments.parameters import Gaussians, hardly_differ
+from app.experiments.segments import Segment
+from app.learning.advice import Advice
+from app.proposals.metric_evidence import Trade, trade_of
+from app.proposals.parameter_responses import TunedRow, tuned_row
+from app.runtime import now
+from models import Experiment, Proposal, db
+from models.experiments import ProposalKind
+
+NOTICEABLE_SHIFT = 0.02  # A smaller change in a probability is not worth a person's attention.
+
+
+class VariantEvidence(Trade):
+    """Durations are seconds, corrected for instances that still run. Null: not known yet."""
+
+    started: int
+    running: int
+    failed: int
+    mean_reward: float | None
+    reward_low: float | None
+    reward_high: float | None
+    median_duration: float | None
+    p90_duration: float | None
+    time_saved: float | None
+    flags: list[str]
+
+
+class ProposalRow(TunedRow):
+    segment: Segment
+    probabilities: dict[str, float]
+    winner: str | None
+    recommended: str
+    confidence: float
+    explanation: str
+    evidence: dict[str, VariantEvidence]
+
+
+class ProposalContent(TypedDict):
+    allocation: list[ProposalRow]
+    warnings: list[str]
+    progress: dict[str, Any]
+
+
+def proposal_content(design: Design, advice: Advice, kind: ProposalKind) -> ProposalContent:
+    variants = design.variants
+    allocation = np.eye(len(variants))[advice.recommended] if kind == "final" else advice.allocation
+    figures = {field.name: getattr(advice.evidence, field.name).tolist() for field in fields(advice.evidence)}
+    flags = {name: table.tolist() for name, table in advice.flags.items()}
+
+    def evidence(segment: int, variant: int) -> VariantEvidence:
+        found = {name: table[segment][variant] for name, table in figures.items()}
+        found |= trade_of(design, advice, segment, variant)
+        return cast(VariantEvidence, found | {"flags": [name for name in flags if flags[name][segment][variant]]})
+
+    rows = [
+        ProposalRow(
+            segment=labels,
+            probabilities=dict(zip(variants, allocation[segment].tolist(), strict=True)),
+            winner=variants[advice.winner[segment]] if advice.winner[segment] >= 0 else None,
+            recommended=variants[advice.recommended[segment]],
+            confidence=float(advice.confidence[segment]),
+            explanation=advice.explanations[segment],
+            evidence={key: evidence(segment, variant) for variant, key in enumerate(variants)},
+            **tuned_row(design, advice.tunings, segment),
+        )
+        for segment, labels in enumerate(design.segments.labels)
+    ]
+    progress = {name: np.asarray(value).tolist() for name, value in asdict(advice.progress).items()}
+    return ProposalContent(allocation=rows, warnings=advice.warnings, progress=progress)
+
+
+def content_of(proposal: Proposal) -> ProposalContent:
+    return cast(ProposalContent, proposal.content)
+
+
+def proposed_table(content: ProposalContent) -> Table:
+    return [list(row["probabilities"].values()) for row in content["allocation"]]
+
+
+def proposed_gaussians(content: ProposalContent) -> list[Gaussians]:
+    return [row.get("parameters", {}) for row in content["allocation"]]
+
+
+def add_proposal(
+    experiment: Experiment, kind: ProposalKind, content: ProposalContent, as_of: datetime, activity: int
+) -> Proposal:
+    supersede_open_proposal(experiment)
+    proposal = Proposal(
+        experiment_id=experiment.id,
+        kind=kind,
+        status="open",
+        created_at=now(),
+        as_of=as_of,
+        after_batch=experiment.batch,
+        activity=activity,
+        batch_size=experiment.settings["batch_size"],
+        content=content,
+    )
+    db.session.add(proposal)
+    db.session.flush()
+    return proposal
+
+
+def supersede_open_proposal(experiment: Experiment) -> None:
+    still_open = update(Proposal).filter_by(experiment_id=experiment.id, status="open")
+    db.session.execute(still_open.values(status="superseded"))
+
+
+def latest_proposal(experiment_id: int) -> Proposal | None:
+    newest_first = select(Proposal).filter_by(experiment_id=experiment_id).order_by(Proposal.id.desc())
+    return db.session.scalar(newest_first.limit(1))
+
+
+def says_the_same(first: ProposalContent, second: ProposalContent) -> bool:
+    def verdicts(content: ProposalContent) -> list[object]:
+        return [
+            (row["winner"], row["recommended"], [each["flags"] for each in row["evidence"].values()])
+            for row in content["allocation"]
+        ]
+
+    shift = np.abs(np.subtract(proposed_table(first), proposed_table(second))).max()
+    moved = not hardly_differ(proposed_gaussians(first), proposed_gaussians(second))
+    return bool(shift < NOTICEABLE_SHIFT) and not moved and verdicts(first) == verdicts(second)
+
+
+def is_flagged(row: ProposalRow) -> bool:
+    return any(evidence["flags"] for evidence in row["evidence"].values())

@@ -1,0 +1,42 @@
+"""The steps next to an experiment's own, as the console shows them."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from app.experiments.later_steps import PREVIOUS_VARIANT, later_experiments
+from app.experiments.segments import Attribute
+from app.experiments.store import find_process, latest_experiment
+from models import DemoClock, Experiment, Process, db
+
+
+@dataclass(frozen=True)
+class Steps:
+    before: Experiment | None  # The one that now routes the followed process.
+    after: list[Experiment]
+    unknown_variants: list[str]  # Those of `before` that this experiment has no segments for.
+
+
+def steps_around(experiment: Experiment) -> Steps:
+    after = [later for later, _ in later_experiments(experiment.process_id)]
+    if (before := followed_experiment(experiment.settings["follows"])) is None:
+        return Steps(None, after, [])
+    known = Attribute.model_validate(experiment.settings["context"][PREVIOUS_VARIANT])
+    keys = [variant["key"] for variant in before.settings["variants"]]
+    return Steps(before, after, [key for key in keys if known.position(key) is None])
+
+
+def followed_experiment(process_key: str | None) -> Experiment | None:
+    return latest_experiment(find_process(process_key).id) if process_key else None
+
+
+def processes_to_follow() -> list[str]:
+    real = select(Process.key).join(Experiment).where(Experiment.id.not_in(select(DemoClock.experiment_id)))
+    return list(db.session.scalars(real.distinct().order_by(Process.key)))
+
+
+def first_process(experiment: Experiment) -> str:
+    """The one that the end of a case is reported to."""
+    while before := followed_experiment(experiment.settings["follows"]):
+        experiment = before
+    return experiment.process.key

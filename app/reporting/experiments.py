@@ -1,0 +1,89 @@
+"""Experiments as the API and the console show them."""
+
+from datetime import datetime
+from typing import Any, NotRequired
+
+from sqlalchemy import select
+from typing_extensions import TypedDict
+
+from app.experiments import tallies
+from app.experiments.design import design_of
+from app.experiments.parameters import Values
+from app.experiments.segments import Segment
+from app.experiments.store import find_process, open_proposal, policy_in_force
+from app.paging import Page, PageQuery, paged
+from models import Experiment, db
+from models.experiments import OPEN_STATES, State
+
+
+class BatchProgress(TypedDict):
+    number: int
+    size: int
+    admitted: int
+
+
+class WinnerView(TypedDict):
+    segment: Segment
+    variant: str
+    parameters: NotRequired[Values]
+
+
+class HistoryView(TypedDict):
+    id: int | None
+    observe: int | None
+    quantiles: list[float] | None
+
+
+class ExperimentView(TypedDict):
+    id: int
+    process: str
+    name: str
+    state: State
+    created_at: datetime
+    settings: dict[str, Any]
+    history: HistoryView
+    counts: tallies.Counts
+    batch: BatchProgress | None
+    open_proposal_id: int | None
+    winners: list[WinnerView] | None
+
+
+def experiment_view(experiment: Experiment) -> ExperimentView:
+    policy, proposal, winners = policy_in_force(experiment), open_proposal(experiment.id), None
+    if experiment.winners is not None:
+        design = design_of(experiment)
+        winners = [
+            WinnerView(segment=segment, variant=design.variants[winner])
+            for segment, winner in zip(design.segments.labels, experiment.winners, strict=True)
+        ]
+        for row, values in zip(winners, experiment.decided_values or (), strict=False):
+            row["parameters"] = values
+    return ExperimentView(
+        id=experiment.id,
+        process=experiment.process.key,
+        name=experiment.settings["name"],
+        state=experiment.state,
+        created_at=experiment.created_at,
+        settings=experiment.settings,
+        history=HistoryView(id=experiment.history_id, observe=experiment.observe, quantiles=experiment.quantiles),
+        counts=tallies.counts(experiment.id),
+        batch=BatchProgress(number=policy.number, size=policy.size, admitted=tallies.admitted_by(policy))
+        if policy
+        else None,
+        open_proposal_id=proposal.id if proposal else None,
+        winners=winners,
+    )
+
+
+def list_experiments(query: PageQuery, process_key: str | None = None) -> Page[ExperimentView]:
+    rows = select(Experiment).filter_by(process_id=find_process(process_key).id) if process_key else select(Experiment)
+    return paged(rows, Experiment.id, query, experiment_view)
+
+
+def open_experiments() -> list[ExperimentView]:
+    rows = select(Experiment).where(Experiment.state.in_(OPEN_STATES)).order_by(Experiment.id.desc())
+    return [experiment_view(experiment) for experiment in db.session.scalars(rows).all()]
+
+
+def closed_experiments(query: PageQuery) -> Page[ExperimentView]:
+    return paged(select(Experiment).where(Experiment.state.not_in(OPEN_STATES)), Experiment.id, query, experiment_view)

@@ -1,0 +1,164 @@
+"""An experiment's records as files. Each is read in short transactions and written part by part."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Literal
+
+import numpy as np
+import orjson
+from sqlalchemy import BigInteger, Text, cast, select, type_coerce
+
+from app.experience.instances import learning_setup, read_experience
+from app.experiments.design import Design, design_of
+from app.experiments.metrics import stored_value
+from app.experiments.store import find_experiment
+from app.learning import vw_text
+from app.learning.metrics.metric import completed_reward
+from app.learning.reward import Floats
+from app.reporting.records import audit_view, proposal_view
+from app.runtime import now
+from models import AuditEntry, Experiment, Instance, Proposal, db
+
+Kind = Literal["instances", "proposals", "audit", "experience"]
+PART_ROWS = 500  # A part takes a few milliseconds, so a web worker routes in between.
+_PROPOSALS_PER_PART = 5  # One may run to megabytes.
+# Where a spreadsheet would start a formula. In much of Europe it also starts a cell after a semicolon.
+_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-=+@＝＋－＠])|^(?=['\t\r])""")
+
+
+@dataclass(frozen=True)
+class Export:
+    filename: str
+    content_type: str
+    parts: Iterator[bytes]
+
+
+def export(experiment_id: int, kind: Kind) -> Export:
+    """Whatever can be refused is refused here, before the first part."""
+    experiment = find_experiment(experiment_id)
+    suffix, content_type, write = FORMATS[kind]
+    found = Export(f"experiment-{experiment.id}-{kind}.{suffix}", content_type, write(experiment))
+    db.session.rollback()  # A slow download must not hold a transaction.
+    return found
+
+
+def as_text(cell: str) -> str:
+    """A leading apostrophe makes a spreadsheet take a cell as text."""
+    return _FORMULA.sub("'", cell)
+
+
+def _instances(experiment: Experiment) -> Iterator[bytes]:
+    return _instance_parts(experiment.id, design_of(experiment))
+
+
+def _instance_parts(experiment_id: int, design: Design) -> Iterator[bytes]:
+    header = ["key", "variant", "probability", "reason", "batch"]
+    header += [f"context.{name}" for name in design.segments.attributes]
+    header += ["started_at", "ended_at", "duration_seconds", "outcome", "reward"]
+    header += ["parameters", "draws", "metrics", "engine_instance_id"]
+    header += [f"metrics.{metric.name}" for metric in design.metrics]
+    yield "\ufeff".encode() + _csv([map(as_text, header)])  # Without the mark, Excel garbles accents.
+
+    variants = [as_text(variant) for variant in design.variants]
+    contexts: dict[int | None, Sequence[object]] = {None: [None] * len(design.segments.attributes)}
+    for segment, labels in enumerate(design.segments.labels):
+        contexts[segment] = [as_text(value) if isinstance(value, str) else value for value in labels.values()]
+    part = (
+        select(Instance.id, Instance.key, Instance.variant, Instance.probability, Instance.reason, Instance.batch)
+        .add_columns(Instance.segment, Instance.outcome)
+        .add_columns(type_coerce(Instance.started_at, BigInteger), type_coerce(Instance.ended_at, BigInteger))
+        .add_columns(cast(Instance.parameters, Text), cast(Instance.draws, Text))
+        .add_columns(cast(Instance.metrics, Text), Instance.engine_instance_id)
+        .add_columns(*(stored_value(metric.name) for metric in design.metrics))
+        .filter_by(experiment_id=experiment_id)
+        .order_by(Instance.id)
+        .limit(PART_ROWS)
+    )
+    after = 0
+    while True:
+        with db.engine.connect() as connection:
+            rows = connection.execute(part.where(Instance.id > after)).cursor.fetchall()
+        if not rows:
+            return
+        ids, keys, served, chances, reasons, batches, segments, outcomes, starts, ends, *texts = zip(*rows, strict=True)
+        after, split = ids[-1], len(texts) - len(design.metrics)
+        texts, values = texts[:split], texts[split:]
+        columns = (
+            map(as_text, keys),
+            (variants[variant] for variant in served),
+            chances,
+            reasons,
+            (batch or None for batch in batches),
+            *zip(*(contexts[segment] for segment in segments), strict=True),
+            *_endings(starts, ends, outcomes, np.array(values, np.float64).T, design),
+            *((text and as_text(text) for text in column) for column in texts),
+            *values,
+        )
+        yield _csv(zip(*columns, strict=True))
+
+
+def _endings(
+    starts: Sequence[int], ends: Sequence[int | None], outcomes: Sequence[str | None], values: Floats, design: Design
+) -> list[Sequence[object]]:
+    """The columns from `started_at` to `reward`."""
+    started, ended = np.array(starts, "datetime64[us]"), np.array(ends, "datetime64[us]")
+    seconds, outcome = (ended - started) / np.timedelta64(1, "s"), np.array(outcomes)
+    rewards = completed_reward(design.metrics, design.scale.reward(seconds), values) if design.scale else seconds
+    is_rewarded = ~np.isnat(ended) & (outcome != "void") & (design.scale is not None)
+
+    def shown(values: Any, where: Any) -> Sequence[object]:
+        return list(np.where(where, values.astype(object), "").tolist())
+
+    return [
+        np.datetime_as_string(started, timezone="UTC").tolist(),
+        shown(np.datetime_as_string(ended, timezone="UTC"), ~np.isnat(ended)),
+        shown(seconds, ~np.isnat(ended)),
+        outcomes,
+        shown(rewards * (outcome == "completed"), is_rewarded),
+    ]
+
+
+def _csv(rows: Iterable[Iterable[object]]) -> bytes:
+    csv.writer(text := io.StringIO()).writerows(rows)
+    return text.getvalue().encode()
+
+
+def _json_list(table: type[Any], experiment_id: int, view: Callable[[Any], object], size: int) -> Iterator[bytes]:
+    """Oldest first, one item to a line."""
+    part = select(table).filter_by(experiment_id=experiment_id).order_by(table.id).limit(size)
+    after, separator = 0, b"\n"
+    yield b"["
+    while rows := db.session.scalars(part.where(table.id > after)).all():
+        after, items = rows[-1].id, [orjson.dumps(view(row), option=orjson.OPT_UTC_Z) for row in rows]
+        db.session.rollback()
+        yield separator + b",\n".join(items)
+        separator = b",\n"
+    db.session.rollback()
+    yield b"\n]\n"
+
+
+def _proposals(experiment: Experiment) -> Iterator[bytes]:
+    return _json_list(Proposal, experiment.id, proposal_view, _PROPOSALS_PER_PART)
+
+
+def _audit(experiment: Experiment) -> Iterator[bytes]:
+    return _json_list(AuditEntry, experiment.id, audit_view, PART_ROWS)
+
+
+def _experience(experiment: Experiment) -> Iterator[bytes]:
+    setup = learning_setup(experiment, design_of(experiment))
+    experience = read_experience(experiment.id, now(), metrics=setup.metrics)
+    examples = (text for rows in experience for text in vw_text.examples(setup, rows))
+    return iter(lambda: "".join(islice(examples, PART_ROWS)).encode(), b"")
+
+
+FORMATS: dict[Kind, tuple[str, str, Callable[[Experiment], Iterator[bytes]]]] = {
+    "instances": ("csv", "text/csv; charset=utf-8", _instances),
+    "proposals": ("json", "application/json", _proposals),
+    "audit": ("json", "application/json", _audit),
+    "experience": ("vw", "text/plain; charset=utf-8", _experience),
+}

@@ -1,0 +1,99 @@
+"""Finding an experiment's instances, and counting those that need attention. Every query here is bounded."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from typing import Any, Literal, NamedTuple
+
+from pydantic import Field
+from sqlalchemy import BigInteger, Select, func, literal, select, tuple_, union
+
+from app.demo.live_demo import present_of
+from app.experiments.design import design_of
+from app.fields import InstanceKey
+from app.paging import Page, PageQuery, paged
+from app.routing.instances import InstanceView, instance_view
+from models import Experiment, Instance, db
+
+MOST_COUNTED = 10_000  # Past this, "10,000+" says enough.
+UNPLACED_READ = 1000
+RECENTLY = 100_000  # A part of a key is looked for in this many instances; a whole key is found in all.
+
+
+class UnknownValue(NamedTuple):
+    attribute: str
+    value: str | None  # None: the attribute was missing.
+    instances: int
+
+
+class InstanceSearch(PageQuery):
+    limit: int = Field(50, ge=1, le=1000)
+    key: InstanceKey | None = None
+    show: Literal["all", "running", "overdue", "unplaced"] = "all"
+
+
+class FoundInstance(InstanceView):
+    duration: float  # Its age while it runs.
+    is_overdue: bool
+    unknown_context: dict[str, str | None] | None
+
+
+def count_overdue(experiment: Experiment) -> int:
+    """Instances that have run for longer than any case in the history, up to MOST_COUNTED."""
+    overdue = _running(experiment, _overdue_line(experiment)).with_only_columns(Instance.started_at)
+    return db.session.scalar(select(func.count()).select_from(overdue.limit(MOST_COUNTED).subquery())) or 0
+
+
+def unknown_values(experiment_id: int) -> list[UnknownValue]:
+    """What kept the latest instances that fit no segment out of one, the commonest first."""
+    latest = _unplaced(experiment_id).with_only_columns(Instance.unknown_context).order_by(Instance.id.desc())
+    found = Counter(item for each in db.session.scalars(latest.limit(UNPLACED_READ)) for item in (each or {}).items())
+    return [UnknownValue(attribute, value, count) for (attribute, value), count in found.most_common()]
+
+
+def search_instances(experiment: Experiment, search: InstanceSearch) -> Page[FoundInstance]:
+    """Running instances come oldest first, the others newest first. A key is looked for whatever `show` says."""
+    design, present, line = design_of(experiment), present_of(experiment.id), _overdue_line(experiment)
+
+    def view(instance: Instance) -> FoundInstance:
+        return {
+            **instance_view(vars(instance), design),
+            "duration": max(0, ((instance.ended_at or present) - instance.started_at).total_seconds()),
+            "is_overdue": instance.ended_at is None and instance.started_at <= line,
+            "unknown_context": instance.unknown_context,
+        }
+
+    if search.key:
+        return paged(_with_key(experiment, search.key), Instance.id, search, view)
+    if search.show in ("all", "unplaced"):
+        rows = select(Instance).filter_by(experiment_id=experiment.id)
+        return paged(rows if search.show == "all" else _unplaced(experiment.id), Instance.id, search, view)
+    rows = _running(experiment, line if search.show == "overdue" else None)
+    if search.cursor is not None:
+        last = select(Instance.started_at, Instance.id).where(Instance.id == literal(search.cursor, BigInteger))
+        rows = rows.where(tuple_(Instance.started_at, Instance.id) > last.correlate(None).scalar_subquery())
+    found = db.session.scalars(rows.order_by(Instance.started_at, Instance.id).limit(search.limit + 1)).all()
+    shown = found[: search.limit]
+    return {"items": [view(each) for each in shown], "next": str(shown[-1].id) if len(found) > len(shown) else None}
+
+
+def _with_key(experiment: Experiment, key: str) -> Select[Any]:
+    ours = Instance.experiment_id == experiment.id
+    recent = select(Instance.id, Instance.key).where(ours).order_by(Instance.id.desc()).limit(RECENTLY).subquery()
+    similar = select(recent.c.id).where(recent.c.key.icontains(key, autoescape=True))
+    exact = select(Instance.id).where(ours).filter_by(process_id=experiment.process_id, key=key)
+    return select(Instance).where(Instance.id.in_(union(similar, exact)))
+
+
+def _running(experiment: Experiment, started_by: datetime | None) -> Select[Any]:
+    rows = select(Instance).filter_by(experiment_id=experiment.id, ended_at=None)
+    return rows if started_by is None else rows.where(Instance.started_at <= started_by)
+
+
+def _unplaced(experiment_id: int) -> Select[Any]:
+    return select(Instance).where(Instance.experiment_id == experiment_id, Instance.unknown_context.is_not(None))
+
+
+def _overdue_line(experiment: Experiment) -> datetime:
+    """Without a history yet, nothing is overdue."""
+    longest = timedelta(seconds=experiment.quantiles[-1]) if experiment.quantiles else timedelta(days=365 * 200)
+    return present_of(experiment.id) - longest

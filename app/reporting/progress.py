@@ -1,0 +1,61 @@
+"""How an experiment is doing. Every query here is bounded, however many instances are stored."""
+
+from sqlalchemy import func, select
+
+from app.proposals.content import content_of, latest_proposal
+from app.runtime import per_app
+from models import AuditEntry, BatchPolicy, Experiment, LearningRun, Tally, db
+from models.experiments import OPEN_STATES
+
+
+def learning_failures() -> dict[int, str | None]:
+    """By open experiment, why its latest learning run failed, if it did."""
+    runs = (
+        select(func.max(LearningRun.id)).filter_by(experiment_id=Experiment.id).where(LearningRun.status != "running")
+    )
+    latest = select(runs.scalar_subquery()).select_from(Experiment).where(Experiment.state.in_(OPEN_STATES))
+    failed = select(LearningRun).where(LearningRun.id.in_(db.session.scalars(latest).all())).filter_by(status="failed")
+    return {run.experiment_id: run.note for run in db.session.scalars(failed)}
+
+
+def served_by_batch(experiment: Experiment, batches: int) -> dict[int, list[int]]:
+    """For each of the latest batches, how many instances each variant got."""
+    served: dict[int, list[int]] = {}
+    latest = select(Tally).where(Tally.experiment_id == experiment.id, Tally.batch > max(0, experiment.batch - batches))
+    for tally in db.session.scalars(latest.order_by(Tally.batch)):
+        served.setdefault(tally.batch, [0] * len(experiment.settings["variants"]))[tally.variant] = tally.started
+    return served
+
+
+def approved_by_batch(experiment: Experiment, segment: int, batches: int) -> dict[int, list[float]]:
+    """For each of the latest batches, one segment's probabilities."""
+    policies = select(BatchPolicy.number, BatchPolicy.allocation).filter_by(experiment_id=experiment.id)
+    latest = policies.where(BatchPolicy.number > experiment.batch - batches).order_by(BatchPolicy.number)
+    return {number: allocation[segment] for number, allocation in db.session.execute(latest)}
+
+
+def batch_allocation(experiment_id: int, number: int) -> list[list[float]] | None:
+    return db.session.scalar(select(BatchPolicy.allocation).filter_by(experiment_id=experiment_id, number=number))
+
+
+def latest_entry(experiment_id: int, action: str, proposal_id: int | None = None) -> AuditEntry | None:
+    entries = select(AuditEntry).filter_by(experiment_id=experiment_id, action=action).order_by(AuditEntry.id.desc())
+    if proposal_id is not None:
+        entries = entries.where(AuditEntry.details["proposal_id"].as_integer() == proposal_id)
+    return db.session.scalar(entries.limit(1))
+
+
+class _Flagged(dict[int, tuple[int, list[str]]]):
+    """By experiment: its latest proposal and the variants flagged there. A proposal never changes, and may be large."""
+
+
+def flagged_variants(experiment_id: int) -> list[str]:
+    """The variants that a guardrail flags, in any segment of the latest proposal."""
+    known, proposal = per_app(_Flagged), latest_proposal(experiment_id)
+    if proposal is None:
+        return []
+    if experiment_id not in known or known[experiment_id][0] != proposal.id:
+        rows = content_of(proposal)["allocation"]
+        flagged = {key for row in rows for key, evidence in row["evidence"].items() if evidence["flags"]}
+        known[experiment_id] = proposal.id, sorted(flagged)
+    return known[experiment_id][1]

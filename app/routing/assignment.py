@@ -1,0 +1,105 @@
+"""Routing: which variant a new case gets."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from pydantic import Field
+
+from app.errors import VariantryError
+from app.experiments import tallies
+from app.experiments.store import bring_forward
+from app.fields import Input, InstanceKey, Time
+from app.routing.group_commit import SharedCommits
+from app.routing.instances import INSTANCES, InstanceView, require_past, stored_rows
+from app.routing.later_steps import CASE_OVER, previous_variants, with_previous
+from app.routing.parameters import choose_values
+from app.routing.plans import Plan, lock_plan
+from app.routing.start_outbox import Variables, record_wanted, require_engine
+from app.runtime import now, per_app
+from models import writing
+from models.instances import NO_BATCH
+from models.rows import Row, insert_rows
+
+_NOT_ENDED = dict.fromkeys(("ended_at", "outcome", "metrics", "engine_instance_id"))
+
+
+class Start(Input):
+    key: InstanceKey
+    context: dict[str, Any] | None = None
+    started_at: Time | None = None
+    start: bool = Field(False, description="Also start the chosen variant in the experiment's engine.")
+    variables: Variables | None = Field(None, description="The process variables to start it with.")
+
+
+class Routed(NamedTuple):
+    instance: InstanceView
+    is_new: bool
+
+
+def route(process_key: str, starts: Sequence[Start]) -> list[Routed | VariantryError]:
+    """An answer per start, in order. A key that is already stored gets its stored answer."""
+    return per_app(SharedCommits).run(("starts", process_key), starts, lambda gather: _commit(process_key, gather))
+
+
+def _commit(process_key: str, gather: Callable[[], list[Start]]) -> list[Routed | VariantryError]:
+    with writing() as session:
+        connection = session.connection()
+        plan = lock_plan(connection, process_key)
+        starts, present = gather(), now()
+        rows = stored_rows(connection, plan.process_id, {start.key for start in starts})
+        previous = previous_variants(connection, plan, {start.key for start in starts} - rows.keys())
+        admitted = before = tallies.admitted(connection, plan.experiment_id, plan.batch.number) if plan.batch else 0
+        new_rows: list[Row] = []
+        results: list[tuple[Row, bool] | VariantryError] = []
+        to_start: dict[str, Variables] = {}
+        for start in starts:
+            is_new = start.key not in rows
+            try:
+                row = _new_row(plan, start, previous.get(start.key), admitted, present) if is_new else rows[start.key]
+                if start.start:
+                    require_engine(plan.design_for(row["experiment_id"]))
+                    to_start.setdefault(start.key, start.variables or {})
+            except VariantryError as error:
+                results.append(error)
+                continue
+            if is_new:
+                rows[start.key] = row
+                new_rows.append(row)
+                admitted += row["batch"] != NO_BATCH
+            results.append((row, is_new))
+        insert_rows(connection, INSTANCES, new_rows)
+        events = ((row, event) for row in new_rows for event in ("started", row["outcome"]) if event)
+        tallies.count_events(connection, ((plan.experiment_id, r["batch"], r["variant"], event) for r, event in events))
+        if to_start:
+            record_wanted(connection, plan, to_start, {row["key"] for row in new_rows}, present)
+        if plan.batch and before // plan.batch.size < admitted // plan.batch.size:
+            bring_forward(connection, plan.experiment_id, present)
+    return [each if isinstance(each, VariantryError) else Routed(plan.view(each[0]), each[1]) for each in results]
+
+
+def _new_row(plan: Plan, start: Start, previous: str | None, admitted: int, present: datetime) -> Row:
+    require_past(start.started_at, "started_at", present)
+    context, segments = with_previous(plan, start.context or {}, previous), plan.design.segments
+    started_at = start.started_at or present
+    # No completion is left to end a step that comes too late, unless the engine is to run it.
+    is_void = previous == CASE_OVER and not start.start
+    segment = segments.find(context)
+    variant, probability, reason = plan.choose(start.key, segment, admitted)
+    values, draws = choose_values(plan, start.key, segment, variant, reason)
+    return {
+        "process_id": plan.process_id,
+        "key": start.key,
+        "experiment_id": plan.experiment_id,
+        "batch": plan.batch.number if plan.batch and reason == "batch" else NO_BATCH,
+        "segment": segment,
+        "variant": variant,
+        "probability": probability,
+        "reason": reason,
+        "unknown_context": segments.unknown_values(context) if segment is None else None,
+        "parameters": values,
+        "draws": draws,
+        "started_at": started_at,
+        **_NOT_ENDED,
+        **({"ended_at": started_at, "outcome": "void"} if is_void else {}),
+    }

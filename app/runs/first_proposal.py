@@ -1,0 +1,21 @@
+"""An experiment's first proposal, which splits cases evenly because there is nothing to learn from yet."""
+
+import numpy as np
+
+from app.experience.instances import learning_setup
+from app.experiments.design import design_of
+from app.learning.learner import advise
+from app.proposals.approvals import approve_if_automatic
+from app.proposals.content import add_proposal, proposal_content
+from app.runtime import now
+from app.webhooks.events import announce
+from models import Experiment, Proposal
+
+
+def propose_even_split(experiment: Experiment) -> Proposal:
+    design = design_of(experiment)
+    advice = advise(learning_setup(experiment, design), [], np.random.default_rng(experiment.seed))
+    proposal = add_proposal(experiment, "batch", proposal_content(design, advice, "batch"), now(), activity=0)
+    approve_if_automatic(experiment, design, proposal)
+    announce(experiment, design, proposal)
+    return proposal

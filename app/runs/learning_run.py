@@ -1,0 +1,105 @@
+"""A learning run: from the stored instances, a time and a seed to a proposal."""
+
+from datetime import datetime
+
+import numpy as np
+
+from app.engine_sync.collection import known_until
+from app.experience.instances import awaited_instances, learning_setup, read_experience
+from app.experience.later_steps import learning_activity
+from app.experiments import audit, tallies
+from app.experiments.design import Design, design_of
+from app.experiments.histories import observed_quantiles
+from app.experiments.store import changing, find_experiment, require_state
+from app.learning.learner import advise
+from app.proposals.approvals import approve_if_automatic
+from app.proposals.content import (
+    ProposalContent,
+    add_proposal,
+    content_of,
+    latest_proposal,
+    proposal_content,
+    says_the_same,
+)
+from app.runs.first_proposal import propose_even_split
+from app.runs.lease import finish_run, leased_run
+from app.webhooks.events import announce
+from models import Experiment, db, writing
+from models.experiments import ProposalKind
+
+
+def learn(experiment_id: int, as_of: datetime, actor: str, *, may_repeat: bool) -> int:
+    """Without `may_repeat`, a run that would only say the same again writes no proposal."""
+    require_state(find_experiment(experiment_id), "running", "cool_off")
+    as_of = known_until(experiment_id, as_of)
+    with leased_run(experiment_id, as_of, actor) as run_id:
+        experiment = find_experiment(experiment_id)
+        design = design_of(experiment)
+        if design.scale is None:
+            _observe(run_id, experiment, design, as_of, actor)
+        elif experiment.state == "cool_off" and (awaited := awaited_instances(experiment_id, design, as_of)):
+            which = "instances that run or have yet to report metrics" if design.metrics else "running instances"
+            with writing():
+                finish_run(run_id, note=f"The final proposal waits for {which}: {awaited:,}")
+        else:
+            _propose(run_id, experiment, design, as_of, may_repeat)
+    return run_id
+
+
+def _observe(run_id: int, experiment: Experiment, design: Design, as_of: datetime, actor: str) -> None:
+    activity = tallies.activity(experiment.id, in_batches=False)
+    quantiles = observed_quantiles(experiment, design.settings.reward.steps, as_of)
+    with changing(experiment.id) as experiment:
+        if quantiles is None or experiment.state != "running":
+            counts = tallies.counts(experiment.id)
+            note = (
+                f"Still watching the first {experiment.observe:,} instances. So far {counts['completed']:,} completed"
+                f" and {counts['running']:,} are running; report any that will never end as cancelled"
+            )
+            finish_run(run_id, activity=activity, note=note)
+            return
+        experiment.quantiles = quantiles
+        audit.record(experiment, actor, "history_observed", quantiles=quantiles)
+        finish_run(run_id, activity=0, seed=experiment.seed, proposal_id=propose_even_split(experiment).id)
+
+
+def _propose(run_id: int, experiment: Experiment, design: Design, as_of: datetime, may_repeat: bool) -> None:
+    experiment_id, read_as = experiment.id, (experiment.state, experiment.settings)
+    kind: ProposalKind = "final" if experiment.state == "cool_off" else "batch"
+    activity = learning_activity(experiment)
+    seed = experiment.seed + activity  # The same instances get the same seed, so chance alone is never news.
+    setup = learning_setup(experiment, design)
+    db.session.rollback()  # Hold no transaction while training.
+    experience = read_experience(experiment_id, as_of, design.slots, setup.later_steps, setup.metrics)
+    advice = advise(setup, experience, np.random.default_rng(seed))
+    content = proposal_content(design, advice, kind)
+    is_repeat = not may_repeat and _is_repeat(experiment_id, activity, content)
+
+    with changing(experiment_id) as experiment:
+        if (experiment.state, experiment.settings) != read_as:
+            finish_run(run_id, note="The experiment changed during the run")
+        elif is_repeat:
+            finish_run(run_id, seed=seed, activity=activity, note="Nothing has changed since the last proposal")
+        else:
+            proposal = add_proposal(experiment, kind, content, as_of, activity)
+            approve_if_automatic(experiment, design, proposal)
+            announce(experiment, design, proposal)
+            finish_run(run_id, seed=seed, activity=activity, proposal_id=proposal.id)
+
+
+def _is_repeat(experiment_id: int, activity: int, content: ProposalContent) -> bool:
+    latest = latest_proposal(experiment_id)
+    if latest is None or latest.activity != activity or needs_proposal(find_experiment(experiment_id)):
+        return False
+    return says_the_same(content_of(latest), content)
+
+
+def needs_proposal(experiment: Experiment) -> bool:
+    """Whether a change of state or settings has left the experiment with nothing to answer and nothing to serve."""
+    latest = latest_proposal(experiment.id)
+    if latest is None:
+        return False
+    if latest.status == "superseded" or (latest.kind == "final") != (experiment.state == "cool_off"):
+        return True
+    is_idle = experiment.state == "running" and not experiment.batch_in_force
+    return is_idle and (latest.status == "approved" or experiment.settings["approval"] == "automatic")

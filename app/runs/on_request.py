@@ -1,0 +1,35 @@
+"""A learning run that a person or a program asks for, and waits for."""
+
+import time
+from contextlib import nullcontext
+from datetime import datetime
+
+from app.engine_sync.collection import collect, engine_to_collect_from
+from app.engine_sync.connections import request_place
+from app.runs.learning_run import learn
+from app.runs.lease import AlreadyLearning
+from app.runtime import now, settings
+from app.runtime.process_pool import run_aside
+
+
+def learn_on_request(experiment_id: int, as_of: datetime | None, actor: str) -> int:
+    """Collects in the request's thread, because the few processes that learn must not wait for an engine."""
+    name = engine_to_collect_from(experiment_id)
+    with request_place(name) if name in settings().engines else nullcontext():
+        collect(experiment_id)
+    return run_aside(learn_now, experiment_id, as_of, actor)
+
+
+PATIENCE_SECONDS = 60  # Long enough for another run to end, or for a dead one's lease to lapse.
+
+
+def learn_now(experiment_id: int, as_of: datetime | None, actor: str) -> int:
+    """A run that someone asked for. It waits its turn, and returns the run's id."""
+    give_up_at = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return learn(experiment_id, as_of or now(), actor, may_repeat=True)
+        except AlreadyLearning:
+            if time.monotonic() > give_up_at:
+                raise
+            time.sleep(0.1)

@@ -1,0 +1,73 @@
+"""Which experiments are due for learning, and whether there is anything new to learn."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import select, update
+
+from app.experience.instances import awaited_instances
+from app.experience.later_steps import learning_activity
+from app.experiments import audit, tallies
+from app.experiments.design import design_of
+from app.experiments.store import bring_forward, find_experiment
+from app.runs.learning_run import learn, needs_proposal
+from app.runs.lease import AlreadyLearning
+from app.runtime import settings
+from models import Experiment, LearningRun, db, writing
+from models.experiments import OPEN_STATES
+
+RETRY = timedelta(seconds=2)  # When another process is learning the same experiment.
+
+
+def scheduled_experiments() -> list[int]:
+    return list(db.session.scalars(select(Experiment.id).where(Experiment.learning_due_at.is_not(None))))
+
+
+def claim_due(now: datetime) -> int | None:
+    """The experiment that has waited longest. Moving its due time is the claim: only one node's update matches."""
+    due = Experiment.learning_due_at <= now
+    while longest := db.session.scalar(select(Experiment.id).where(due).order_by(Experiment.learning_due_at).limit(1)):
+        next_time = now + timedelta(seconds=settings().learning_interval)
+        with writing() as session:
+            claim = update(Experiment).where(Experiment.id == longest, due).values(learning_due_at=next_time)
+            if session.scalar(claim.returning(Experiment.id)):
+                return longest
+    return None
+
+
+def learn_if_news(experiment_id: int, now: datetime) -> int | None:
+    """The id of the run, if one was called for."""
+    if not _has_news(find_experiment(experiment_id), now):
+        return None
+    try:
+        return learn(experiment_id, now, audit.SCHEDULER, may_repeat=False)
+    except AlreadyLearning:
+        try_again_soon(experiment_id, now)
+        return None
+
+
+def try_again_soon(experiment_id: int, now: datetime) -> None:
+    with writing() as session:
+        bring_forward(session.connection(), experiment_id, now + RETRY)
+
+
+def _has_news(experiment: Experiment, now: datetime) -> bool:
+    if experiment.state not in OPEN_STATES:
+        return False
+    design = design_of(experiment)
+    if experiment.state == "cool_off" and awaited_instances(experiment.id, design, now):
+        return False
+    if needs_proposal(experiment):
+        return True
+    last = db.session.scalar(
+        select(LearningRun)
+        .where(LearningRun.experiment_id == experiment.id, LearningRun.activity.is_not(None))
+        .order_by(LearningRun.id.desc())
+        .limit(1)
+    )
+    activity = learning_activity(experiment) if design.scale else tallies.activity(experiment.id, in_batches=False)
+    if activity != (last.activity if last else 0):
+        return True
+    # Waiting is news too: a running instance that has grown older can only earn less.
+    if design.scale is None:
+        return tallies.counts(experiment.id)["running"] > 0
+    return last is not None and awaited_instances(experiment.id, design, last.as_of) > 0

@@ -1,0 +1,1 @@
+"""The HTTP code that the API and the console share."""

@@ -1,0 +1,18 @@
+"""Receiving an uploaded history, from the API or from the console."""
+
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from werkzeug.datastructures import FileStorage
+
+from app.experiments.history_uploads import import_history
+from app.history.options import ReadOptions
+from app.runtime.process_pool import run_aside
+
+
+def import_upload(file: FileStorage, options: ReadOptions) -> int:
+    """The history's id. Only its durations and its report are kept, never the file."""
+    with NamedTemporaryFile(prefix="variantry-upload-") as copy:
+        file.save(copy.name, buffer_size=2**20)
+        file.close()
+        return run_aside(import_history, Path(copy.name), options)

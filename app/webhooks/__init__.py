@@ -1,0 +1,1 @@
+"""Messages to other systems: which events cause one, and how it is delivered."""

@@ -1,0 +1,96 @@
+"""Sending queued webhook messages, signed, at least once."""
+
+import base64
+import hmac
+from datetime import datetime, timedelta
+
+import orjson
+import requests
+import structlog
+from sqlalchemy import select, update
+from typing_extensions import TypedDict
+
+from app.experiments.store import find_experiment
+from app.paging import Page, PageQuery, paged
+from app.runtime import settings
+from config import Webhook
+from models import Delivery, db, writing
+
+TIMEOUT_SECONDS = 10
+FIRST_RETRY = timedelta(seconds=30)  # Longer than an attempt, since the next due time is also the claim.
+LONGEST_RETRY = timedelta(hours=3)
+MAX_ATTEMPTS = 32  # About three days: a weekend's outage loses nothing.
+
+log = structlog.get_logger()
+
+
+def deliver_next(now: datetime) -> bool:
+    """Whether a message was due."""
+    delivery = db.session.scalar(select(Delivery).where(Delivery.due_at <= now).order_by(Delivery.due_at).limit(1))
+    if delivery is None:
+        return False
+    delivery_id, name, message, attempts = delivery.id, delivery.webhook, delivery.message, delivery.attempts
+    retry_at = now + min(FIRST_RETRY * 2**attempts, LONGEST_RETRY)
+    with writing() as session:
+        claim = update(Delivery).filter_by(id=delivery_id, attempts=attempts)
+        if not session.scalar(claim.values(attempts=attempts + 1, due_at=retry_at).returning(Delivery.id)):
+            return True
+    webhook = settings().webhooks.get(name)
+    error = _send(webhook, message["id"], orjson.dumps(message), now) if webhook else "It is no longer in the settings"
+    if error:
+        log.warning("webhook_failed", webhook=name, delivery_id=delivery_id, cause=error)
+    due_at = retry_at if error and attempts + 1 < MAX_ATTEMPTS else None
+    with writing() as session:
+        attempted = update(Delivery).filter_by(id=delivery_id)
+        session.execute(attempted.values(error=error, due_at=due_at, delivered_at=None if error else now))
+    return True
+
+
+def _send(webhook: Webhook, message_id: str, body: bytes, now: datetime) -> str | None:
+    """What went wrong, without the address: a chat tool's address is its password."""
+    timestamp = str(int(now.timestamp()))
+    signed = f"{message_id}.{timestamp}.".encode() + body
+    signature = base64.b64encode(hmac.digest(webhook.secret.get_secret_value().encode(), signed, "sha256")).decode()
+    headers = {
+        "Content-Type": "application/json",
+        "Webhook-Id": message_id,
+        "Webhook-Timestamp": timestamp,
+        "Webhook-Signature": f"v1,{signature}",
+    }
+    url = str(webhook.url.get_secret_value())
+    try:
+        with requests.post(
+            url, body, headers=headers, timeout=TIMEOUT_SECONDS, allow_redirects=False, stream=True
+        ) as reply:
+            return None if 200 <= reply.status_code < 300 else f"It answered {reply.status_code}"
+    except requests.RequestException as error:
+        return f"It could not be reached ({type(error).__name__})"
+
+
+class DeliveryView(TypedDict):
+    id: int
+    webhook: str
+    event: str
+    text: str
+    created_at: datetime
+    attempts: int
+    next_attempt_at: datetime | None
+    delivered_at: datetime | None
+    error: str | None
+
+
+def list_deliveries(experiment_id: int, query: PageQuery) -> Page[DeliveryView]:
+    def view(delivery: Delivery) -> DeliveryView:
+        return DeliveryView(
+            id=delivery.id,
+            webhook=delivery.webhook,
+            event=delivery.message["event"],
+            text=delivery.message["text"],
+            created_at=delivery.created_at,
+            attempts=delivery.attempts,
+            next_attempt_at=delivery.due_at,
+            delivered_at=delivery.delivered_at,
+            error=delivery.error,
+        )
+
+    return paged(select(Delivery).filter_by(experiment_id=find_experiment(experiment_id).id), Delivery.id, query, view)

@@ -1,0 +1,107 @@
+"""What people are told without having to look: a proposal waits, a guardrail tripped, a final proposal is ready."""
+
+import html
+import uuid
+from collections.abc import Iterator
+
+import numpy as np
+from sqlalchemy import func, select
+
+from app.experiments.design import Design
+from app.experiments.parameters import largest_move
+from app.experiments.store import policy_in_force
+from app.experiments.tallies import admitted
+from app.learning.metrics.metric import FLAG_PREFIX
+from app.proposals.content import content_of, proposed_gaussians, proposed_table
+from app.runtime import now, settings
+from models import AuditEntry, BatchPolicy, Delivery, Experiment, Proposal, db
+
+URGENT_SHIFT = 0.2  # A proposal that moves this much of a segment, or of a range, should not wait for a full batch.
+_GUARDRAILS = {
+    "fails_more": "fails more often",
+    "gets_stuck": "gets stuck more often",
+    "worse_tail": "has slower worst cases",
+}
+
+
+def announce(experiment: Experiment, design: Design, proposal: Proposal) -> None:
+    """Call it in the transaction that writes the proposal."""
+    if not settings().webhooks:
+        return
+    link = f"{settings().public_url}/proposals/{proposal.id}" if settings().public_url else None
+    for event, occasion, sentence in _news(experiment, design, proposal):
+        subject = f"{event}:{occasion}"
+        if db.session.scalar(select(Delivery.id).filter_by(experiment_id=experiment.id, subject=subject).limit(1)):
+            continue
+        message = {
+            "id": str(uuid.uuid4()),
+            "text": f"{_quoted(experiment.settings['name'])}: {sentence} {link or ''}".strip(),
+            "event": event,
+            "process": experiment.process.key,
+            "experiment_id": experiment.id,
+            "proposal_id": proposal.id,
+            "url": link,
+        }
+        db.session.add_all(
+            Delivery(
+                experiment_id=experiment.id,
+                subject=subject,
+                webhook=name,
+                message=message,
+                created_at=now(),
+                due_at=now(),
+            )
+            for name in settings().webhooks
+        )
+
+
+def _news(experiment: Experiment, design: Design, proposal: Proposal) -> Iterator[tuple[str, object, str]]:
+    """Each event, with its occasion and its sentence."""
+    if tripped := _newly_flagged(proposal):
+        findings = "; ".join(
+            f"{_quoted(variant)} {_GUARDRAILS.get(flag, f'does worse on {_quoted(flag.removeprefix(FLAG_PREFIX))}')}"
+            for variant, flag in tripped
+        )
+        step = "It was taken out of traffic there." if proposal.status == "approved" else "Please review the proposal."
+        yield "guardrail_tripped", proposal.id, f"compared with the default, {findings}. {step}"
+    if proposal.status != "open":
+        return
+    # Newer proposals replace the open one often; people hear once until someone acts.
+    last_act = db.session.scalar(select(func.max(AuditEntry.id)).filter_by(experiment_id=experiment.id))
+    policy = policy_in_force(experiment)
+    if proposal.kind == "final":
+        yield "final_proposal_ready", last_act, "the final proposal is ready for your decision."
+    elif policy is None or admitted(db.session.connection(), experiment.id, policy.number) >= policy.size:
+        until_then = f"Until then, every case gets {_quoted(design.variants[design.default])}."
+        yield "proposal_waiting", last_act, f"a proposal waits for approval. {until_then}"
+    elif _shift(design, proposal, policy) >= URGENT_SHIFT:
+        yield "proposal_waiting", f"{last_act}-early", "a proposal that differs much from the running batch waits."
+
+
+def _shift(design: Design, proposal: Proposal, policy: BatchPolicy) -> float:
+    content = content_of(proposal)
+    shares = np.abs(np.subtract(proposed_table(content), policy.allocation)).max()
+    return max(float(shares), largest_move(design, proposed_gaussians(content), policy.parameters or []))
+
+
+def _newly_flagged(proposal: Proposal) -> list[tuple[str, str]]:
+    """The variants and guardrails that are flagged in some segment where the proposal before did not flag them."""
+    if not (flags := _flags(proposal)):
+        return []
+    earlier = select(Proposal).where(Proposal.experiment_id == proposal.experiment_id, Proposal.id < proposal.id)
+    previous = db.session.scalar(earlier.order_by(Proposal.id.desc()).limit(1))
+    return sorted({(variant, flag) for _, variant, flag in flags - (_flags(previous) if previous else set())})
+
+
+def _flags(proposal: Proposal) -> set[tuple[int, str, str]]:
+    return {
+        (segment, variant, flag)
+        for segment, row in enumerate(content_of(proposal)["allocation"])
+        for variant, evidence in row["evidence"].items()
+        for flag in evidence["flags"]
+    }
+
+
+def _quoted(name: str) -> str:
+    """As a code span with <, > and & escaped, so that a name can neither mention a channel nor make a link."""
+    return "`{}`".format(html.escape(name.replace("`", "'"), quote=False))

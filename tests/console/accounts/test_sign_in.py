@@ -1,0 +1,155 @@
+from datetime import timedelta
+
+import pytest
+from click.testing import CliRunner
+from sqlalchemy import select, update
+
+from app.accounts.login_throttling import count_guess
+from app.accounts.password_links import create_first_link
+from app.cli.main import cli
+from app.errors import InvalidInput
+from app.runtime import now
+from app.server.factory import create_app
+from models import Person, SignInLink, Visit, db, writing
+from tests.console.visitors import PASSWORD, Visitor, new_link
+
+
+def sign_in(app, name="owner", password=PASSWORD, url="/sign-in", status=200):
+    return Visitor(app).open(url).press("Sign in", {"name": name, "password": password}, status)
+
+
+def first_link(app):
+    with app.app_context():
+        return create_first_link("http://localhost")
+
+
+def test_the_first_link_makes_one_admin_and_ends_every_other_first_link(app):
+    link, from_another_node = first_link(app), first_link(app)
+    late = Visitor(app).open(from_another_node)
+
+    first = Visitor(app).open(link).press("Save", {"name": "owner", "password": PASSWORD})
+
+    assert "API tokens" in first.text
+    late.press("Save", {"name": "late", "password": PASSWORD}, status=404)
+    Visitor(app).open(link, status=404)
+    assert first_link(app) is None
+
+
+def test_a_short_password_is_refused_and_the_link_still_works(app):
+    visitor = Visitor(app).open(first_link(app)).press("Save", {"name": "owner", "password": "short"}, status=422)
+
+    assert "at least 12" in visitor.error_beside("password")
+    assert visitor.press("Save", {"password": PASSWORD}).path == "/"
+
+
+def test_links_and_visits_expire(app, admin):
+    link = new_link(app, "auditor", "viewer")
+
+    with app.app_context(), writing() as session:
+        for table in (SignInLink, Visit):
+            session.execute(update(table).values(expires_at=now()))
+
+    Visitor(app).open(link, status=404)
+    assert admin.open("/").path == "/sign-in"
+
+
+@pytest.mark.parametrize(
+    ("wanted", "reached"), [("/people", "/people"), ("//elsewhere.invalid", "/"), ("/\\elsewhere.invalid", "/")]
+)
+def test_signing_in_leads_to_the_wanted_page_if_it_is_ours(app, admin, wanted, reached):
+    assert sign_in(app, " OWNER ", url=f"/sign-in?next={wanted}").url == f"http://localhost{reached}"
+
+
+@pytest.mark.parametrize("name", ["owner", "nobody"])
+def test_guessing_is_slowed_whether_or_not_the_name_exists(app, admin, name):
+    for _ in range(5):
+        assert "name or the password is wrong" in sign_in(app, name, "a wrong guess", status=422).text
+
+    assert "Too many wrong passwords" in sign_in(app, name, status=422).text
+
+
+def test_the_wait_doubles_with_each_guess(app):
+    with app.app_context():
+        start = now()
+        for _ in range(5):
+            count_guess("owner", start)
+        count_guess("owner", start + timedelta(seconds=15))
+
+        with pytest.raises(InvalidInput, match="Try again in 30 s"):
+            count_guess("Owner", start + timedelta(seconds=15))
+
+
+def test_a_cookie_works_on_another_node_until_signing_out(admin, settings):
+    node = create_app(settings)
+    elsewhere = Visitor(node)
+    elsewhere.client.set_cookie("variantry", admin.client.get_cookie("variantry").value)
+    assert elsewhere.open("/").path == "/"
+
+    admin.press("Sign out")
+
+    assert elsewhere.open("/").path == "/sign-in"
+    with node.app_context():
+        db.engine.dispose()
+
+
+def test_a_new_password_signs_out_other_browsers(app, admin):
+    other = sign_in(app)
+    admin.open("/account").press("Change", {"current_password": "wrong", "password": "x" * 12}, status=422)
+    assert "not your current" in admin.error_beside("current_password")
+
+    admin.press("Change", {"current_password": PASSWORD, "password": "x" * 12})
+
+    assert (admin.path, other.open("/").path, sign_in(app, password="x" * 12).path) == ("/", "/sign-in", "/")
+
+
+def test_the_command_lets_a_locked_out_admin_back_in(app, admin, database_url):
+    def run(*arguments):
+        return CliRunner(env={"VARIANTRY_DATABASE_URL": database_url}).invoke(cli, ["person", *arguments])
+
+    link = run("link", "owner", "--url", "http://localhost").stdout.strip()
+
+    assert Visitor(app).open(link).press("Save", {"password": "x" * 12}).path == "/"
+    assert admin.open("/").path == "/sign-in"
+    assert "/welcome?code=" in run("add", "auditor", "--role", "viewer").stdout
+    assert run("list").stdout == "auditor\tviewer\nowner\tadmin\n"
+    assert "Nobody is named" in run("link", "nobody").stderr
+
+
+def test_an_admin_adds_promotes_and_removes_a_person(app, admin):
+    [link] = admin.open("/people").press("Add", {"name": "auditor"}).texts("//pre")
+    auditor = Visitor(app).open(link).press("Save", {"password": PASSWORD})
+    auditor.open("/people", status=403)
+    assert "already" in admin.press("Add", {"name": "Auditor"}, status=422).error_beside("name")
+
+    admin.press("Make admin")
+    assert auditor.open("/people").path == "/people"
+
+    admin.press("Remove")
+    assert auditor.open("/").path == "/sign-in"
+
+
+def test_the_last_admin_stays(app, admin):
+    new_link(app, "never signed in", "admin")
+    token = {"csrf_token": admin.value("csrf_token")}
+
+    admin.open("/people/1/remove", "POST", 409, data=token)
+    admin.open("/people/1/role", "POST", 409, data=token | {"role": "viewer"})
+
+
+def test_a_token_is_shown_once_and_works_until_revoked(admin, api):
+    [secret] = admin.open("/tokens").press("Make token", {"name": "bi", "role": "viewer"}).texts("//pre")
+    api.using(secret).get("/experiments")
+
+    assert secret not in admin.open("/tokens").text
+    admin.press("Revoke")
+    api.using(secret).get("/experiments", status=401)
+
+
+def test_no_password_or_link_is_stored(app):
+    Visitor(app).open(new_link(app, "owner", "admin")).press("Save", {"password": PASSWORD})
+    code = new_link(app, "auditor", "viewer").partition("=")[2]
+
+    with app.app_context():
+        stored = repr([db.session.execute(select(table.__table__)).all() for table in (Person, SignInLink)])
+
+    assert PASSWORD not in stored and code not in stored

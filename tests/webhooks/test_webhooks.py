@@ -1,0 +1,150 @@
+import base64
+import hmac
+import json
+import subprocess
+import threading
+from datetime import timedelta
+
+import pytest
+from werkzeug import Request, Response
+from werkzeug.serving import make_server
+
+from app.runtime import now
+from app.webhooks.deliveries import deliver_next
+from config import Settings
+from tests.support.api import ADMIN_TOKEN
+from tests.support.live import COMMAND, environment, eventually, running_service
+from tests.support.parameters import variants
+
+
+class Chat:
+    def __init__(self):
+        self.received, self.status = [], 200
+        self.server = make_server("127.0.0.1", 0, Request.application(self.answer))
+        self.setting = {"team": {"url": f"http://127.0.0.1:{self.server.port}/hooks/private", "secret": "s3cret"}}
+
+    def answer(self, request):
+        self.received.append((dict(request.headers), request.get_data()))
+        return Response(status=self.status)
+
+    def messages(self):
+        return [json.loads(body) for _, body in self.received]
+
+
+@pytest.fixture
+def chat():
+    chat = Chat()
+    threading.Thread(target=chat.server.serve_forever, args=(0.01,)).start()
+    yield chat
+    chat.server.shutdown()
+
+
+@pytest.fixture
+def settings(database_url, chat):
+    public_url = "https://variantry.example/"
+    return Settings(database_url=database_url, admin_token=ADMIN_TOKEN, webhooks=chat.setting, public_url=public_url)
+
+
+@pytest.fixture
+def deliver(app, chat):
+    def deliver_all(after=0):
+        with app.app_context():
+            while deliver_next(now() + timedelta(seconds=after)):
+                pass
+        return [message["event"] for message in chat.messages()]
+
+    return deliver_all
+
+
+def test_a_message_is_a_signed_sentence_in_which_names_stay_text(api, chat, deliver):
+    proposal = api.proposal(api.create(name="<!channel> `@all`"))
+
+    deliver()
+
+    [(headers, body)] = chat.received
+    assert json.loads(body)["text"] == (
+        "`&lt;!channel&gt; '@all'`: a proposal waits for approval. Until then, every case gets `old`."
+        f" https://variantry.example/proposals/{proposal['id']}"
+    )
+    signed = f"{headers['Webhook-Id']}.{headers['Webhook-Timestamp']}.".encode() + body
+    assert headers["Webhook-Signature"] == "v1," + base64.b64encode(hmac.digest(b"s3cret", signed, "sha256")).decode()
+
+
+def test_people_hear_once_per_wait_and_when_the_final_proposal_is_ready(api, deliver):
+    experiment = api.create(batch_size=2)
+    api.approve(experiment)
+    api.learn(experiment)
+    assert deliver() == ["proposal_waiting"]
+
+    api.play(2, lambda _: 150)
+    api.learn(experiment)
+    api.learn(experiment)
+    api.post(f"/experiments/{experiment}/cool-off")
+    api.learn(experiment)
+
+    assert deliver() == ["proposal_waiting", "proposal_waiting", "final_proposal_ready"]
+
+
+def test_a_guardrail_is_announced_when_it_trips_and_takes_the_variant_out(api, chat, deliver):
+    experiment = api.create(approval="automatic")
+    api.play(300, lambda instance: (5, "failed") if instance["variant"] == "new" else 150)
+
+    api.learn(experiment)
+    api.learn(experiment)
+
+    assert deliver() == ["guardrail_tripped"]
+    assert "`new` fails more often" in chat.messages()[0]["text"]
+    assert {each["variant"] for each in api.play(500, lambda _: None, first=300)} == {"old"}
+
+
+def test_a_metrics_guardrail_is_announced_by_the_metrics_name(api, chat, deliver):
+    experiment = api.create(approval="automatic", metrics={"<rework>": {"better": "lower", "guardrail": True}})
+    instances = api.play(300, lambda instance: 150)
+    api.bulk("completions", [{"key": i["key"], "metrics": {"<rework>": int(i["variant"] == "new")}} for i in instances])
+
+    api.learn(experiment)
+
+    assert deliver() == ["guardrail_tripped"]
+    assert "`new` does worse on `&lt;rework&gt;`" in chat.messages()[0]["text"]
+
+
+def test_a_failed_delivery_is_visible_and_is_repeated_later_under_the_same_id(api, chat, deliver):
+    path, chat.status = f"/experiments/{api.create()}/webhook-deliveries", 500
+
+    assert len(deliver()) == len(deliver(after=5)) == 1
+    assert api.get(path)["items"][0]["error"] == "It answered 500"
+
+    chat.status = 200
+    assert len(deliver(after=31)) == len(deliver(after=10**6)) == 2
+    assert len({message["id"] for message in chat.messages()}) == 1
+    assert api.get(path)["items"][0]["delivered_at"]
+
+
+def test_serve_delivers_by_itself_and_keeps_the_address_out_of_its_log(tmp_path, database_url, chat):
+    chat.status = 404
+
+    with running_service(tmp_path, database_url, webhooks=json.dumps(chat.setting)) as service:
+        service.api.create()
+        eventually(lambda: "webhook_failed" in service.log.read_text())
+
+    assert chat.received
+    assert "private" not in service.log.read_text()
+
+
+def test_a_mean_that_should_move_far_does_not_wait_for_the_batch_to_fill(api, deliver):
+    experiment = api.create(variants=variants())
+    api.approve(experiment, batch_size=10_000, allocation=[{"segment": {}, "probabilities": {"old": 0, "new": 1}}])
+    api.play(300, lambda instance: 150 - instance["parameters"]["wait"] / 2)
+
+    [row] = api.learn(experiment, 1000)["allocation"]
+
+    assert row["probabilities"]["new"] > 0.9
+    assert deliver() == ["proposal_waiting"] * 2
+
+
+def test_learning_from_cron_sends_the_messages(api, chat, database_url):
+    api.post(f"/experiments/{api.create()}/cool-off")
+
+    subprocess.run([COMMAND, "learn"], env=environment(database_url, webhooks=json.dumps(chat.setting)), check=True)
+
+    assert [message["event"] for message in chat.messages()] == ["proposal_waiting", "final_proposal_ready"]
