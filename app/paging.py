@@ -1,12 +1,11 @@
 """Lists by cursor, newest first: a late page costs no more than the first."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypedDict
 
 from pydantic import Field
 from sqlalchemy import BigInteger, Select, literal
 from sqlalchemy.orm import InstrumentedAttribute
-from typing_extensions import TypedDict
 
 from app.fields import Input
 from models import db

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from sqlalchemy import text
 
-from app.experiments.store import changing
+from app.experiments.store import locked_experiment
 from app.learning.inputs import Ints
 from app.learning.metrics.comparison import comparisons_for
 from app.learning.metrics.metric import FLAG_PREFIX, Metric
@@ -111,7 +111,7 @@ def speed(kind: str, instances: int) -> list[str]:
         settle(app)
         for metrics in ({}, declared):
             with app.app_context():
-                with changing(experiment) as stored:
+                with locked_experiment(experiment) as stored:
                     stored.settings = stored.settings | {"metrics": metrics}
                 took.append(
                     min(seconds(lambda: learn(experiment, now(), "benchmark", may_repeat=True)) for _ in range(2))

@@ -1,13 +1,13 @@
 """The tables. Importing the package registers all of them."""
 
-from models.accounts import Token
 from models.database import db, writing
 from models.demos import DemoClock
 from models.engines import Collection, EngineContact, EngineStart, PinnedVersion
 from models.experiments import AuditEntry, BatchPolicy, Experiment, History, LearningRun, Process, Proposal
 from models.instances import Instance, Tally
-from models.later_steps import Link
-from models.people import PasswordGuesses, Person, SessionSecret, SignInLink, Visit
+from models.later_steps import StepLink
+from models.people import LoginAttempts, LoginSession, Person, SessionSecret, SignInLink
+from models.tokens import Token
 from models.webhooks import Delivery
 
 __all__ = [
@@ -22,17 +22,17 @@ __all__ = [
     "History",
     "Instance",
     "LearningRun",
-    "Link",
-    "PasswordGuesses",
+    "LoginAttempts",
+    "LoginSession",
     "Person",
     "PinnedVersion",
     "Process",
     "Proposal",
     "SessionSecret",
     "SignInLink",
+    "StepLink",
     "Tally",
     "Token",
-    "Visit",
     "db",
     "writing",
 ]

@@ -7,7 +7,7 @@ from models.database import Base
 from models.experiments import ExperimentId
 
 
-class Link(Base):
+class StepLink(Base):
     """It outlasts the experiment's closing, since the instances of a closed one still end with their cases."""
 
     __tablename__ = "links"

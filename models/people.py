@@ -33,7 +33,7 @@ class SignInLink(Base):
     expires_at: Mapped[datetime]
 
 
-class Visit(Base):
+class LoginSession(Base):
     """A signed-in browser. Deleting the row signs it out on every node."""
 
     __tablename__ = "visits"
@@ -43,7 +43,7 @@ class Visit(Base):
     expires_at: Mapped[datetime]
 
 
-class PasswordGuesses(Base):
+class LoginAttempts(Base):
     """Kept for any name that was tried, so that waiting does not reveal which names exist."""
 
     __tablename__ = "password_guesses"

@@ -12,16 +12,16 @@ from sqlalchemy import delete, select
 from sqlalchemy.exc import IntegrityError
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from app.accounts.login_throttling import count_guess, forget_guesses
+from app.accounts.login_throttling import count_attempt, forget_attempts
 from app.accounts.people import ACTOR_PREFIX, find_person, person_named
 from app.accounts.tokens import digest
 from app.errors import InvalidInput, Unavailable
 from app.fields import Input, Name
 from app.runtime import now
-from models import Person, SessionSecret, SignInLink, Visit, db, writing
+from models import LoginSession, Person, SessionSecret, SignInLink, db, writing
 from models.people import PersonRole
 
-VISIT_LIFETIME = timedelta(hours=12)
+SESSION_LIFETIME = timedelta(hours=12)
 SHORTEST_PASSWORD = 12
 # A check takes 32 MB and a request thread, and a flood of sign-ins must leave those to routing.
 _CHECKS = threading.Semaphore(4)
@@ -48,7 +48,7 @@ class PasswordChange(Input):
 
 
 @dataclass(frozen=True)
-class Visitor:
+class User:
     id: int
     name: str
     role: PersonRole
@@ -68,43 +68,45 @@ def sign_in(credentials: Credentials) -> str:
     if person_id is None:
         raise InvalidInput("The name or the password is wrong")
     with writing():
-        return begin_visit(find_person(person_id))
+        return begin_session(find_person(person_id))
 
 
 def sign_out(secret: str) -> None:
     with writing() as session:
-        session.execute(delete(Visit).filter_by(digest=digest(secret)))
+        session.execute(delete(LoginSession).filter_by(digest=digest(secret)))
 
 
-def change_password(visitor: Visitor, change: PasswordChange) -> str:
+def change_password(user: User, change: PasswordChange) -> str:
     """The secret of a new visit."""
-    if _verified(visitor.name, change.current_password) is None:
+    if _verified(user.name, change.current_password) is None:
         raise InvalidInput("This is not your current password", "current_password")
     password_hash = generate_password_hash(change.password)
     with writing():
-        return set_password(find_person(visitor.id), password_hash)
+        return set_password(find_person(user.id), password_hash)
 
 
 def set_password(person: Person, password_hash: str) -> str:
     """End every other way in to the account, and give the secret of a new visit."""
     person.password_hash = password_hash
-    for table in (Visit, SignInLink):
+    for table in (LoginSession, SignInLink):
         db.session.execute(delete(table).filter_by(person_id=person.id))
-    return begin_visit(person)
+    return begin_session(person)
 
 
-def begin_visit(person: Person) -> str:
+def begin_session(person: Person) -> str:
     secret, person.signed_in_at = secrets.token_urlsafe(32), now()
-    forget_guesses(person.name)
-    db.session.execute(delete(Visit).where(Visit.expires_at < now()))
-    db.session.add(Visit(digest=digest(secret), person_id=person.id, expires_at=now() + VISIT_LIFETIME))
+    forget_attempts(person.name)
+    db.session.execute(delete(LoginSession).where(LoginSession.expires_at < now()))
+    db.session.add(LoginSession(digest=digest(secret), person_id=person.id, expires_at=now() + SESSION_LIFETIME))
     return secret
 
 
-def find_visitor(secret: str) -> Visitor | None:
-    visiting = select(Person).join(Visit).where(Visit.digest == digest(secret), Visit.expires_at > now())
+def signed_in_user(secret: str) -> User | None:
+    visiting = (
+        select(Person).join(LoginSession).where(LoginSession.digest == digest(secret), LoginSession.expires_at > now())
+    )
     person = db.session.scalar(visiting)
-    return Visitor(person.id, person.name, person.role) if person else None
+    return User(person.id, person.name, person.role) if person else None
 
 
 def session_secret() -> str:
@@ -119,7 +121,7 @@ def _verified(name: str, password: str) -> int | None:
     if not _CHECKS.acquire(blocking=False):
         raise Unavailable("Many people are signing in right now; try again in a moment")
     try:
-        count_guess(name, now())
+        count_attempt(name, now())
         person = person_named(name)
         if person is None or person.password_hash is None:
             generate_password_hash(password)  # An unknown name takes as long as a known one.

@@ -4,7 +4,7 @@ from app.api.endpoints import ADMINS, endpoint
 from app.fields import Id, Input, InstanceKey, ProcessKey
 from app.lifecycle import deletion
 from app.lifecycle.deletion import Deleted
-from app.runtime.process_pool import run_aside
+from app.runtime.process_pool import run_in_pool
 
 
 class KeyQuery(Input):
@@ -26,7 +26,7 @@ def delete_instances(experiment_id: Id, actor: str) -> Deleted:
 
     It goes on routing, and keeps its proposals and audit trail. If the call is cut short, repeat it.
     """
-    return run_aside(deletion.delete_instances, experiment_id, actor)
+    return run_in_pool(deletion.delete_instances, experiment_id, actor)
 
 
 @endpoint("DELETE /experiments/{experiment_id}", ADMINS)
@@ -35,4 +35,4 @@ def delete_experiment(experiment_id: Id, actor: str) -> Deleted:
 
     A process that is left without an experiment answers 404. If the call is cut short, repeat it.
     """
-    return run_aside(deletion.delete_experiment, experiment_id, actor)
+    return run_in_pool(deletion.delete_experiment, experiment_id, actor)

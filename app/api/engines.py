@@ -1,7 +1,8 @@
 """The operator's BPM engines, and an experiment's dealings with its engine."""
 
+from typing import TypedDict
+
 from flask import Response, request
-from typing_extensions import TypedDict
 
 from app.api.endpoints import ADMINS, MEGABYTE, VIEWERS, endpoint
 from app.engine_sync import connections, versions

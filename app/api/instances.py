@@ -1,11 +1,10 @@
 """The calls that a BPM engine makes."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 from flask import Response
 from pydantic import Field, SkipValidation
-from typing_extensions import TypedDict
 
 from app.api.endpoints import ENGINES, MEGABYTE, VIEWERS, endpoint
 from app.engine_sync.route_and_start import route_and_start

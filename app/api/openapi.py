@@ -14,7 +14,7 @@ from app.api.endpoints import ENDPOINTS, Endpoint, blueprint
 from app.web.problems import Problem
 
 _ERRORS = (400, 401, 403, 404, 409, 413, 422, 503)
-Schemas = dict[tuple[Any, JsonSchemaMode], dict[str, Any]]
+type Schemas = dict[tuple[Any, JsonSchemaMode], dict[str, Any]]
 
 
 @cache

@@ -9,7 +9,7 @@ from app.proposals.approvals import Approval, Remark
 from app.proposals.what_if import WhatIf, WhatIfView, what_if
 from app.reporting import records
 from app.reporting.records import PolicyView, ProposalSummary, ProposalView
-from app.runtime.process_pool import run_aside
+from app.runtime.process_pool import run_in_pool
 
 MAX_ALLOCATION_BYTES = 32 * MEGABYTE  # Room for the largest proposal, sent back with its evidence.
 
@@ -50,4 +50,4 @@ def estimate_allocation(proposal_id: Id, body: WhatIf) -> WhatIfView:
 
     It rests on the parameter values that were served, so edits to a mean or a scale do not move it.
     """
-    return run_aside(what_if, proposal_id, body)
+    return run_in_pool(what_if, proposal_id, body)

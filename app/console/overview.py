@@ -4,7 +4,7 @@ from flask import render_template
 from flask.typing import ResponseReturnValue
 
 from app.console.shared.forms import query
-from app.console.shared.pages import go_to, page, visitor
+from app.console.shared.pages import current_user, go_to, page
 from app.console.shared.situation import situation_of
 from app.demo import live_demo
 from app.engine_sync.connections import list_engines
@@ -25,4 +25,4 @@ def overview() -> ResponseReturnValue:
 
 @page("POST /demo", "admin")
 def start_demo() -> ResponseReturnValue:
-    return go_to(".results", experiment_id=live_demo.start_demo(visitor().actor))
+    return go_to(".results", experiment_id=live_demo.start_demo(current_user().actor))

@@ -45,7 +45,7 @@ def demo_clock(experiment_id: int) -> DemoClock | None:
     return db.session.get(DemoClock, experiment_id)
 
 
-def present_of(experiment_id: int) -> datetime:
+def experiment_time(experiment_id: int) -> datetime:
     """The time that it is for this experiment's instances."""
     clock = demo_clock(experiment_id)
     return clock.present if clock else now()

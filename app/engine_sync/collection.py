@@ -5,20 +5,22 @@ from typing import Any, cast
 
 from sqlalchemy import ColumnElement, func, select, update
 
-from app.engine_sync.connections import calling
+from app.engine_sync.connections import tracked_client
 from app.engine_sync.versions import engine_and_definitions, engine_name, pin_versions
 from app.engines.errors import EngineError
 from app.engines.interface import EndedInstance
 from app.experiments.later_steps import earlier_experiments
-from app.experiments.store import changing, find_experiment
+from app.experiments.store import find_experiment, locked_experiment
 from app.routing.completions import Completion, complete
-from app.routing.instances import stored_rows
 from app.routing.start_outbox import change_outcome, lock_processes, record_started
 from app.runtime import now
 from models import Collection, Instance, db, writing
 from models.experiments import OPEN_STATES
+from models.instance_rows import (
+    InstanceRow,
+    stored_rows,
+)
 from models.instances import Outcome
-from models.rows import Row
 
 OVERLAP = timedelta(hours=1)  # Rows can appear late, with an earlier end time.
 SWEEP_EVERY = timedelta(days=1)  # Finds the rows that came later still.
@@ -46,7 +48,7 @@ def _sources(experiment_id: int) -> list[int]:
 def _collect(experiment_id: int) -> None:
     began_at = now()
     if db.session.get(Collection, experiment_id) is None:
-        with changing(experiment_id):
+        with locked_experiment(experiment_id):
             db.session.merge(Collection(experiment_id=experiment_id))
     newest = db.session.scalar(select(func.max(Instance.id)).filter_by(experiment_id=experiment_id)) or 0
     try:
@@ -97,7 +99,7 @@ def _read(experiment_id: int, since: datetime, began_at: datetime) -> None:
     experiment = find_experiment(experiment_id)
     name, definitions = engine_and_definitions(experiment)
     process_id, process_key = experiment.process_id, experiment.process.key
-    with calling(name) as engine:
+    with tracked_client(name) as engine:
         for page in engine.ended(sorted(set(definitions)), since):
             _record(process_key, _ours(page, experiment_id, process_id, definitions))
             # A row from a clock that runs ahead must not carry the cursor past rows yet to come.
@@ -106,11 +108,11 @@ def _read(experiment_id: int, since: datetime, began_at: datetime) -> None:
 
 def _ours(
     page: list[EndedInstance], experiment_id: int, process_id: int, definitions: list[str]
-) -> list[tuple[Row, EndedInstance]]:
+) -> list[tuple[InstanceRow, EndedInstance]]:
     """Matching the variant's definition leaves out the wrappers and sub-processes that share an instance's key."""
     keys = {ended.key for ended in page if ended.key and "\x00" not in ended.key}
     rows = stored_rows(db.session.connection(), process_id, keys)
-    ours: dict[int, tuple[Row, EndedInstance]] = {}
+    ours: dict[int, tuple[InstanceRow, EndedInstance]] = {}
     for ended in page:
         row = rows.get(ended.key or "")
         if (
@@ -123,7 +125,7 @@ def _ours(
     return list(ours.values())
 
 
-def _record(process_key: str, ours: list[tuple[Row, EndedInstance]]) -> None:
+def _record(process_key: str, ours: list[tuple[InstanceRow, EndedInstance]]) -> None:
     """A callback's end stays, except a success that was none: a wrapper cannot see that its variant was cut short."""
     identified = {row["id"]: ended.id for row, ended in ours if row["engine_instance_id"] is None}
     overruled = {row["id"]: ended.outcome for row, ended in ours if row["outcome"] == "completed" != ended.outcome}

@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from typing import TypedDict
 
 import structlog
 from sqlalchemy.exc import IntegrityError
-from typing_extensions import TypedDict
 
 from app.engines.clients import connect
 from app.engines.errors import EngineError, EngineUnavailable
@@ -40,28 +40,28 @@ class EngineView(TypedDict):
     error: str | None
 
 
-class _Line:
+class _Connection:
     def __init__(self, client: Engine, places: int) -> None:
         self.client = client
         self.places = threading.Semaphore(places)
         self.moved_at = time.monotonic()
 
 
-class _Lines(dict[str, _Line]):
+class _Connections(dict[str, _Connection]):
     def __init__(self) -> None:
         engines = settings().engines
         places = max(1, WAITING_REQUESTS // max(1, len(engines)))
-        super().__init__({name: _Line(connect(engine), places) for name, engine in engines.items()})
+        super().__init__({name: _Connection(connect(engine), places) for name, engine in engines.items()})
 
-    def __missing__(self, name: str) -> _Line:
+    def __missing__(self, name: str) -> _Connection:
         raise EngineUnavailable(f"The engine {name!r} is no longer in VARIANTRY_ENGINES")
 
 
 @contextmanager
-def request_place(name: str) -> Iterator[None]:
+def engine_slot(name: str) -> Iterator[None]:
     """Hold this wherever a request waits for an engine. A request queues briefly, and only in a line that moves."""
     db.session.rollback()
-    line = per_app(_Lines)[name]
+    line = per_app(_Connections)[name]
     is_moving = time.monotonic() - line.moved_at < QUEUE_SECONDS
     if not line.places.acquire(timeout=QUEUE_SECONDS if is_moving else 0):
         raise EngineBusy(f"Too many requests are waiting for the engine {name!r}; try again shortly")
@@ -75,11 +75,11 @@ def request_place(name: str) -> Iterator[None]:
 def client(name: str) -> Engine:
     """Ends the session's transaction, because none may stay open while an engine takes its time."""
     db.session.rollback()
-    return per_app(_Lines)[name].client
+    return per_app(_Connections)[name].client
 
 
 @contextmanager
-def calling(name: str) -> Iterator[Engine]:
+def tracked_client(name: str) -> Iterator[Engine]:
     """The engine's client. How the block went is stored as the engine's latest contact."""
     try:
         yield client(name)
@@ -123,7 +123,7 @@ def probe(name: str) -> EngineUnavailable | None:
 
 def check_engine(name: str) -> EngineView:
     require_configured(name)
-    with request_place(name):
+    with engine_slot(name):
         probe(name)
     return engine_view(name)
 

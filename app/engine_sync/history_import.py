@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from app.engine_sync.connections import calling, request_place, require_configured
+from app.engine_sync.connections import engine_slot, require_configured, tracked_client
 from app.errors import InvalidInput, TooLarge
 from app.experiments.histories import store_history
 from app.fields import Input, Name
@@ -33,7 +33,7 @@ def import_history(name: str, wanted: HistoryImport) -> int:
     require_configured(name)
     present, remarks = now(), Remarks()
     found = _read(name, wanted.definition, present - timedelta(days=wanted.days))
-    cases = _without_survivors(found, remarks)
+    cases = _without_survivorship_bias(found, remarks)
     unsuccessful = [id_ for id_, case in cases.items() if case.outcome not in (None, "completed")]
     remarks.skip("cases", len(unsuccessful), "were cancelled, failed or void", unsuccessful)
     kept = [case for case in cases.values() if case.outcome in (None, "completed")]
@@ -68,7 +68,7 @@ def _read(name: str, definition: str, since: datetime) -> dict[str, _Case]:
         if len(cases) > MAX_CASES:
             raise TooLarge(f"A history takes at most {MAX_CASES:,} instances from an engine; choose fewer", "days")
 
-    with request_place(name), calling(name) as engine:
+    with engine_slot(name), tracked_client(name) as engine:
         for instance_id, started_at in engine.running(definition, since):
             add(instance_id, _Case(started_at))
         for page in engine.ended([definition], since):
@@ -77,7 +77,7 @@ def _read(name: str, definition: str, since: datetime) -> dict[str, _Case]:
     return cases
 
 
-def _without_survivors(cases: dict[str, _Case], remarks: Remarks) -> dict[str, _Case]:
+def _without_survivorship_bias(cases: dict[str, _Case], remarks: Remarks) -> dict[str, _Case]:
     """An engine deletes what ended long ago. Of the cases that began before that, only the slow ones are left."""
     first_end = min((case.ended_at for case in cases.values() if case.ended_at), default=None)
     early = {id_ for id_, case in cases.items() if first_end and case.started_at < first_end}

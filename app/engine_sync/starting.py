@@ -13,18 +13,19 @@ from sqlalchemy import delete, func, select, update
 from app.engine_sync.connections import (
     EngineBusy,
     client,
+    engine_slot,
     engine_view,
     probe,
     record_contact,
-    request_place,
 )
 from app.engine_sync.versions import pin_versions
 from app.engines.errors import AnswerLost, EngineError, EngineFailed, EngineRefused, EngineUnavailable
 from app.engines.interface import VARIANT_VARIABLE, Engine
 from app.errors import VariantryError
+from app.experiments.design import settings_of
 from app.experiments.store import find_experiment
 from app.fields import Input, InstanceKey
-from app.routing.start_outbox import change_outcome, clear_doubt, lock_processes, record_started
+from app.routing.start_outbox import change_outcome, lock_processes, record_started, requeue_start
 from app.runtime import now, settings
 from models import EngineStart, Instance, db, writing
 from models.engines import StartState
@@ -35,6 +36,10 @@ FOLLOW_UPS_AT_ONCE = 200
 SETTLING = timedelta(minutes=5)  # After this, an engine is taken to have committed or dropped a start.
 SHORTEST_PAUSE, LONGEST_PAUSE = timedelta(seconds=1), timedelta(minutes=5)
 TIMEOUTS_PER_SEND = 6  # Tokens, back-offs and the call itself: no living sender takes longer.
+
+
+class SendAgain(Input):
+    key: InstanceKey
 
 
 @dataclass(frozen=True)
@@ -60,14 +65,14 @@ def send_for_request(instance_ids: Sequence[int]) -> None:
     for name, instance_id in db.session.execute(unsettled.order_by(EngineStart.instance_id)):
         by_engine.setdefault(name, []).append(instance_id)
     for name, ids in by_engine.items():
-        with suppress(EngineBusy, EngineUnavailable), request_place(name):
+        with suppress(EngineBusy, EngineUnavailable), engine_slot(name):
             send(name, ids, time.monotonic() + REQUEST_SECONDS)
             _await_other_senders(name, ids)
 
 
 def send_again(experiment_id: int, key: str, actor: str) -> str | None:
     """On a person's word that the engine has no such instance. Gives the engine's id, if it has started now."""
-    instance_id = clear_doubt(experiment_id, key, actor)
+    instance_id = requeue_start(experiment_id, key, actor)
     send_for_request([instance_id])
     return db.session.scalar(select(Instance.engine_instance_id).filter_by(id=instance_id))
 
@@ -147,15 +152,15 @@ def _load(instance_ids: Sequence[int]) -> list[_Start]:
     starts = []
     for start, instance in db.session.execute(query).all():
         experiment = find_experiment(start.experiment_id)
-        variant = experiment.settings["variants"][instance.variant]
+        variant = settings_of(experiment).variants[instance.variant]
         starts.append(
             _Start(
                 instance_id=instance.id,
                 experiment_id=experiment.id,
                 key=instance.key,
                 variant=instance.variant,
-                definition=variant["definition"],
-                variables=start.variables | (instance.parameters or {}) | {VARIANT_VARIABLE: variant["key"]},
+                definition=variant.definition or "",
+                variables=start.variables | (instance.parameters or {}) | {VARIANT_VARIABLE: variant.key},
                 asked_at=start.asked_at,
                 state=start.state,
                 may_exist=start.may_exist,
@@ -248,7 +253,3 @@ def _next_try(asked_at: datetime, error: VariantryError | None) -> datetime:
 
 def _lease(name: str) -> timedelta:
     return timedelta(seconds=TIMEOUTS_PER_SEND * settings().engines[name].timeout_seconds)
-
-
-class SendAgain(Input):
-    key: InstanceKey

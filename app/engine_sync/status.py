@@ -1,9 +1,9 @@
 """How an experiment stands with its engine. Read from the database alone."""
 
 from datetime import datetime
+from typing import TypedDict
 
 from sqlalchemy import func, select
-from typing_extensions import TypedDict
 
 from app.engine_sync.connections import EngineView, engine_view
 from app.engine_sync.versions import VersionView, engine_and_definitions, list_versions

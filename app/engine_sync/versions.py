@@ -3,18 +3,18 @@
 import hashlib
 import re
 from contextlib import suppress
+from typing import TypedDict
 
 from sqlalchemy import func, select
-from typing_extensions import TypedDict
 
-from app.engine_sync.connections import EngineBusy, calling, request_place, require_configured
+from app.engine_sync.connections import EngineBusy, engine_slot, require_configured, tracked_client
 from app.engines import bpmn
 from app.engines.errors import EngineError
 from app.errors import Conflict, InvalidInput, NotFound
 from app.experiments import audit
-from app.experiments.design import design_of
+from app.experiments.design import design_of, settings_of
 from app.experiments.settings import ExperimentSettings
-from app.experiments.store import changing, find_experiment, require_state
+from app.experiments.store import find_experiment, locked_experiment, require_state
 from app.fields import Input, Name
 from models import Experiment, PinnedVersion, Tally, db
 
@@ -44,20 +44,20 @@ def require_usable_engine(settings: ExperimentSettings) -> None:
 
 
 def engine_name(experiment_id: int) -> str | None:
-    name: str | None = find_experiment(experiment_id).settings["engine"]
-    return name
+    return settings_of(find_experiment(experiment_id)).engine
 
 
 def engine_and_definitions(experiment: Experiment) -> tuple[str, list[str]]:
-    if experiment.settings["engine"] is None:
+    settings = settings_of(experiment)
+    if settings.engine is None:
         raise Conflict(f"Experiment {experiment.id} names no engine", "engine")
-    return experiment.settings["engine"], [variant["definition"] for variant in experiment.settings["variants"]]
+    return settings.engine, [variant.definition or "" for variant in settings.variants]
 
 
 def pin_at_once(experiment_id: int) -> None:
     """For a new experiment. If the engine is away, the first collection or start pins instead."""
     if name := engine_name(experiment_id):
-        with suppress(EngineBusy, *EngineError), request_place(name):
+        with suppress(EngineBusy, *EngineError), engine_slot(name):
             pin_versions(experiment_id)
 
 
@@ -67,14 +67,14 @@ def pin_versions(experiment_id: int) -> dict[int, str]:
     pinned = _pinned(experiment_id)
     if len(pinned) == len(definitions):
         return pinned
-    with calling(name) as engine:
+    with tracked_client(name) as engine:
         newest = {
             variant: version
             for variant, definition in enumerate(definitions)
             if variant not in pinned and (version := engine.newest(definition))
         }
     if newest:
-        with changing(experiment_id):
+        with locked_experiment(experiment_id):
             for variant in newest.keys() - _pinned(experiment_id).keys():
                 version = newest[variant]
                 db.session.add(
@@ -95,12 +95,12 @@ def deploy_variant(experiment_id: int, variant_key: str, model: bytes, actor: st
     if pinned and pinned.model == model:
         return list_versions(experiment_id)[variant]
     _require_replaceable(experiment, variant)
-    with request_place(name):
+    with engine_slot(name):
         pin_versions(experiment_id)  # A variant that shares this definition must not get the new version.
         _require_replaceable(find_experiment(experiment_id), variant)
-        with calling(name) as engine:
+        with tracked_client(name) as engine:
             version = engine.deploy(definitions[variant], model)
-    with changing(experiment_id) as experiment:
+    with locked_experiment(experiment_id) as experiment:
         pinned = db.session.get(PinnedVersion, (experiment_id, variant))
         if pinned and pinned.version_id != version.id:
             _require_replaceable(experiment, variant)
@@ -130,8 +130,8 @@ def list_versions(experiment_id: int) -> list[VersionView]:
     )
     pinned = {variant: (number, has_file) for variant, number, has_file in db.session.execute(rows)}
     return [
-        VersionView(variant=variant["key"], definition=variant["definition"], version=number, has_file=has_file)
-        for index, variant in enumerate(find_experiment(experiment_id).settings["variants"])
+        VersionView(variant=variant.key, definition=variant.definition or "", version=number, has_file=has_file)
+        for index, variant in enumerate(settings_of(find_experiment(experiment_id)).variants)
         for number, has_file in [pinned.get(index, (None, False))]
     ]
 

@@ -8,12 +8,12 @@ from sqlalchemy import case, func, select
 from sqlalchemy.orm import aliased
 
 from app.experiments import tallies
-from app.experiments.design import design_of
+from app.experiments.design import design_of, settings_of
 from app.experiments.later_steps import later_experiments
 from app.learning.inputs import Ints
 from app.learning.later.step import NOT_REACHED, UNRECORDED, LaterStep
 from app.learning.reward import Floats
-from models import AuditEntry, BatchPolicy, Experiment, Instance, Link, db
+from models import AuditEntry, BatchPolicy, Experiment, Instance, StepLink, db
 from models.arrays import number_columns
 
 
@@ -63,7 +63,7 @@ def learning_activity(experiment: Experiment) -> int:
     return activity
 
 
-def _step(later: Experiment, link: Link) -> StoredStep:
+def _step(later: Experiment, link: StepLink) -> StoredStep:
     design = design_of(later)
     first_id = db.session.scalar(select(func.min(Experiment.id)).filter_by(process_id=later.process_id))
     return StoredStep(
@@ -78,7 +78,7 @@ def _step(later: Experiment, link: Link) -> StoredStep:
 
 def _policy(later: Experiment, default: int, segments: int) -> Floats:
     """What a person last approved or decided. The default that fills a gap between batches is only passing."""
-    certain = np.eye(len(later.settings["variants"]))
+    certain = np.eye(len(settings_of(later).variants))
     if later.state == "decided" and later.winners:
         return certain[later.winners]
     if later.state == "stopped" or not later.batch:

@@ -11,7 +11,7 @@ from app.experiments.design import Design
 from app.experiments.segments import MAX_SEGMENTS, segment_text
 from app.fields import Input, Name
 
-Table = list[list[float]]  # Segment by variant.
+type AllocationTable = list[list[float]]  # Segment by variant.
 SUM_TOLERANCE = 1e-6
 
 
@@ -41,7 +41,7 @@ class WinnerRow(SegmentRow):
 Allocation = Annotated[list[AllocationRow], Field(max_length=MAX_SEGMENTS, fail_fast=True)]
 
 
-def allocation_table(design: Design, rows: Sequence[AllocationRow]) -> Table:
+def allocation_table(design: Design, rows: Sequence[AllocationRow]) -> AllocationTable:
     table: dict[int, list[float]] = {}
     for segment, row, path in by_segment(design, rows, "allocation"):
         field = f"{path}.probabilities"

@@ -1,20 +1,21 @@
 """An experiment's stored settings, in the form that routing and learning work with."""
 
+import json
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from app.experiments.parameter_settings import ParameterRange
 from app.experiments.segments import Segments
-from app.experiments.settings import ExperimentSettings
+from app.experiments.settings import StoredSettings
 from app.learning.metrics.metric import Metric
 from app.learning.reward import RewardScale
 from models import Experiment
 
 
-class Continuous(NamedTuple):
+class ContinuousParameter(NamedTuple):
     """A parameter that is not fixed."""
 
     variant: str
@@ -25,7 +26,7 @@ class Continuous(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
-    settings: ExperimentSettings
+    settings: StoredSettings
     variants: tuple[str, ...]
     default: int
     segments: Segments
@@ -36,9 +37,9 @@ class Design:
         return self.settings.approval == "automatic"
 
     @cached_property
-    def continuous(self) -> list[Continuous]:
+    def continuous(self) -> list[ContinuousParameter]:
         return [
-            Continuous(variant.key, slot, name, variant.parameters[name])
+            ContinuousParameter(variant.key, slot, name, variant.parameters[name])
             for variant in self.settings.variants
             for slot, name in enumerate(name for name, each in variant.parameters.items() if each.span)
         ]
@@ -68,8 +69,19 @@ class Design:
         )
 
 
+def settings_of(experiment: Experiment) -> StoredSettings:
+    """The one way to read an experiment's settings. It fills in defaults for those that its row lacks."""
+    return _parse_settings(json.dumps(experiment.settings))
+
+
+@lru_cache(256)
+def _parse_settings(stored: str) -> StoredSettings:
+    """Validating a thousand segments takes milliseconds, and one request may ask for the settings many times."""
+    return StoredSettings.model_validate(json.loads(stored))
+
+
 def design_of(experiment: Experiment) -> Design:
-    settings = ExperimentSettings.model_validate(experiment.settings)
+    settings = settings_of(experiment)
     variants = tuple(variant.key for variant in settings.variants)
     scale = None
     if experiment.quantiles is not None:

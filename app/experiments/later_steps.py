@@ -13,10 +13,11 @@ from sqlalchemy import Select, func, select, update
 from sqlalchemy.orm import aliased
 
 from app.errors import Conflict, InvalidInput
+from app.experiments.design import settings_of
 from app.experiments.segments import MAX_SEGMENTS, Attribute, Segments, canonical
 from app.experiments.settings import MAX_ATTRIBUTES, ExperimentSettings
 from app.experiments.store import find_process, latest_experiment
-from models import Experiment, Instance, Link, Process, db
+from models import Experiment, Instance, Process, StepLink, db
 from models.experiments import OPEN_STATES
 
 PREVIOUS_VARIANT = "previous_variant"
@@ -34,24 +35,24 @@ class Followers:
 
 def with_followers(process_ids: Select[int]) -> Select[int]:
     family = select(Process.id).where(Process.id.in_(process_ids)).cte(recursive=True)
-    return select(family.union(select(Link.process_id).join(family, Link.follows_id == family.c.id)).c.id)
+    return select(family.union(select(StepLink.process_id).join(family, StepLink.follows_id == family.c.id)).c.id)
 
 
 def followers_of(process_id: int) -> Followers:
     family = with_followers(select(Process.id).filter_by(id=process_id))
-    links = select(Link.process_id, Link.experiment_id).join(Process, Process.id == Link.process_id)
-    found = db.session.execute(links.where(Link.follows_id.in_(family)).order_by(*LOCK_ORDER)).all()
+    links = select(StepLink.process_id, StepLink.experiment_id).join(Process, Process.id == StepLink.process_id)
+    found = db.session.execute(links.where(StepLink.follows_id.in_(family)).order_by(*LOCK_ORDER)).all()
     return Followers(
         tuple(dict.fromkeys(link.process_id for link in found)), frozenset(link.experiment_id for link in found)
     )
 
 
-def later_experiments(process_id: int) -> list[tuple[Experiment, Link]]:
+def later_experiments(process_id: int) -> list[tuple[Experiment, StepLink]]:
     """Those that route the later steps of the process's cases today, each after the one that it follows."""
     followers, reached, steps = followers_of(process_id), {process_id}, []
     for later_id in followers.process_ids:
         experiment = latest_experiment(later_id)
-        if experiment and (link := db.session.get(Link, experiment.id)) and link.follows_id in reached:
+        if experiment and (link := db.session.get(StepLink, experiment.id)) and link.follows_id in reached:
             reached.add(later_id)
             steps.append((experiment, link))
     return steps
@@ -59,10 +60,10 @@ def later_experiments(process_id: int) -> list[tuple[Experiment, Link]]:
 
 def earlier_experiments(experiment: Experiment) -> list[int]:
     """Every experiment of the processes that come before it in a case."""
-    if not experiment.settings["follows"]:
+    if not settings_of(experiment).follows:
         return []
-    before = select(Link.follows_id).filter_by(experiment_id=experiment.id).cte(recursive=True)
-    before = before.union(select(Link.follows_id).join(before, Link.process_id == before.c.follows_id))
+    before = select(StepLink.follows_id).filter_by(experiment_id=experiment.id).cte(recursive=True)
+    before = before.union(select(StepLink.follows_id).join(before, StepLink.process_id == before.c.follows_id))
     return list(db.session.scalars(select(Experiment.id).where(Experiment.process_id.in_(select(before)))))
 
 
@@ -74,7 +75,7 @@ def prepare_link(process_key: str, new: ExperimentSettings) -> dict[str, Any]:
         raise InvalidInput("A process cannot follow itself", "follows")
     if clash := next((name for name in new.context if canonical(name) == PREVIOUS_VARIANT), None):
         raise InvalidInput("Variantry adds this attribute itself; leave it out", f"context.{clash}")
-    linked = Process.id.in_(select(Link.process_id).union(select(Link.follows_id)))
+    linked = Process.id.in_(select(StepLink.process_id).union(select(StepLink.follows_id)))
     involved = select(Process.key, Process.id).where(linked | Process.key.in_([process_key, new.follows]))
     involved = involved.order_by(*LOCK_ORDER).with_for_update(key_share=True)
     ids = {process.key: process.id for process in db.session.execute(involved)}
@@ -86,13 +87,13 @@ def prepare_link(process_key: str, new: ExperimentSettings) -> dict[str, Any]:
 
 
 def store_link(experiment: Experiment) -> None:
-    if follows := experiment.settings.get("follows"):
+    if follows := settings_of(experiment).follows:
         first_id = find_process(follows).id
         first = select(func.max(Experiment.id)).filter_by(process_id=first_id).scalar_subquery()
         ended = select(Instance.id).where(Instance.experiment_id == first, Instance.ended_at.is_not(None))
         newest = db.session.scalar(ended.order_by(Instance.id.desc()).limit(1)) or 0
         db.session.add(
-            Link(
+            StepLink(
                 experiment_id=experiment.id,
                 process_id=experiment.process_id,
                 follows_id=first_id,
@@ -103,8 +104,8 @@ def store_link(experiment: Experiment) -> None:
 
 def require_no_dependants(experiment: Experiment) -> None:
     """Before its instances go: without them an open step's cases could not end, or would seem to have skipped it."""
-    is_later = Experiment.id.in_(select(Link.experiment_id).filter_by(follows_id=experiment.process_id))
-    is_earlier = Experiment.process_id.in_(select(Link.follows_id).filter_by(experiment_id=experiment.id))
+    is_later = Experiment.id.in_(select(StepLink.experiment_id).filter_by(follows_id=experiment.process_id))
+    is_earlier = Experiment.process_id.in_(select(StepLink.follows_id).filter_by(experiment_id=experiment.id))
     dependants = select(Experiment.id).where(is_later | is_earlier, Experiment.state.in_(OPEN_STATES))
     has_instances = db.session.scalar(select(Instance.id).filter_by(experiment_id=experiment.id).limit(1))
     is_latest = latest_experiment(experiment.process_id) is experiment
@@ -137,7 +138,7 @@ def _waiting_for_ends(experiment: Experiment) -> int | None:
 
 
 def _attributes(new: ExperimentSettings, first: Experiment) -> dict[str, Attribute]:
-    keys = [variant["key"] for variant in first.settings["variants"]]
+    keys = [variant.key for variant in settings_of(first).variants]
     if len(set(map(canonical, keys))) < len(keys):
         raise InvalidInput("Its variants' keys must differ by more than letter case or spaces", "follows")
     if len(new.context) == MAX_ATTRIBUTES:
@@ -155,7 +156,7 @@ def _attributes(new: ExperimentSettings, first: Experiment) -> dict[str, Attribu
 def _set_depths(process_id: int, follows_id: int) -> None:
     """With this link added. The new revisions make workers look for followers again."""
     follows: defaultdict[int, set[int]] = defaultdict(set, {process_id: {follows_id}})
-    for later, earlier in db.session.execute(select(Link.process_id, Link.follows_id).distinct()):
+    for later, earlier in db.session.execute(select(StepLink.process_id, StepLink.follows_id).distinct()):
         follows[later].add(earlier)
     try:
         order = list(TopologicalSorter(follows).static_order())

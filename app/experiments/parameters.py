@@ -72,7 +72,7 @@ def checked_scale(declared: ParameterRange, scale: float, field: str) -> float:
     return scale
 
 
-def fix_values(
+def decide_values(
     experiment: Experiment, design: Design, proposed: list[Gaussians], rows: Sequence[WinnerRow]
 ) -> list[dict[str, Values]]:
     """Stores the values of each segment's winner. Gives what the audit trail says of them, per segment."""

@@ -99,6 +99,15 @@ class ExperimentSettings(Input):
         return context
 
 
+class StoredSettings(ExperimentSettings):
+    """The settings as an experiment's row holds them. Read them with `settings_of`.
+
+    A row from an earlier release lacks the settings that were added since, so each new setting needs a default.
+    """
+
+    name: Name
+
+
 class NewExperiment(ExperimentSettings):
     history: HistorySource
 

@@ -49,7 +49,7 @@ def open_proposal(experiment_id: int) -> Proposal | None:
 
 
 @contextmanager
-def changing(experiment_id: int) -> Iterator[Experiment]:
+def locked_experiment(experiment_id: int) -> Iterator[Experiment]:
     """A transaction that holds the process's lock, so no instance is routed by a half-made change."""
     with writing() as session:
         process_id = select(Experiment.process_id).filter_by(id=experiment_id).scalar_subquery()
@@ -63,7 +63,7 @@ def require_state(experiment: Experiment, *states: State) -> None:
         raise Conflict(f"The experiment is {_STATE_WORDS[experiment.state]}; for this it must be {needed}", "state")
 
 
-def bring_forward(connection: Connection, experiment_id: int, at: datetime) -> None:
+def schedule_learning_by(connection: Connection, experiment_id: int, at: datetime) -> None:
     """Have the scheduler look at the experiment no later than `at`."""
     later = update(Experiment).where(Experiment.id == experiment_id, Experiment.learning_due_at > at)
     connection.execute(later.values(learning_due_at=at))

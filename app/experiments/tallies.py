@@ -2,16 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from typing import cast
+from typing import TypedDict, cast
 
 from sqlalchemy import Connection, Select, Table, bindparam, func, select
-from typing_extensions import TypedDict
 
 from models import BatchPolicy, Tally, db
-from models.rows import insert_rows
+from models.bulk import insert_rows
 
 EVENTS = ("started", "completed", "failed", "cancelled", "void")
-Event = tuple[int, int, int, str]  # An experiment id, a batch, a variant and one of EVENTS, or "amended".
+type Event = tuple[int, int, int, str]  # An experiment id, a batch, a variant and one of EVENTS, or "amended".
 
 _COLUMNS = (*EVENTS, "deleted", "amended")
 _SUMS = [func.sum(getattr(Tally, event)) for event in EVENTS]

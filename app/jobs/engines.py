@@ -37,7 +37,7 @@ def in_own_thread(lane: Hashable, work: Callable[[], object]) -> bool:
     return True
 
 
-def tend_engines() -> bool:
+def poll_engines() -> bool:
     """Follow up unsettled starts, and check each engine that nobody has called for a while."""
     present = now()
     for name in engines_with_due_starts(present):

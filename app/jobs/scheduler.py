@@ -9,7 +9,7 @@ from flask import Flask
 
 from app.demo.live_demo import tick_demos
 from app.engine_sync.collection import collect, engine_to_collect_from
-from app.jobs.engines import in_own_thread, tend_engines
+from app.jobs.engines import in_own_thread, poll_engines
 from app.runs.lease import release_dead_runs
 from app.runs.schedule import claim_due, learn_if_news, try_again_soon
 from app.runtime import now
@@ -20,7 +20,7 @@ PAUSE_AFTER_ERROR_SECONDS = 2
 
 log = structlog.get_logger()
 
-Step = Callable[[], bool]  # Handles one item, and says whether there may be more.
+type Step = Callable[[], bool]  # Handles one item, and says whether there may be more.
 
 
 def learn_next() -> bool:
@@ -57,7 +57,7 @@ def play_demos() -> bool:
 
 
 # Learning is listed twice so that one long run does not keep every other experiment waiting.
-STEPS: list[Step] = [learn_next, learn_next, deliver_webhook, play_demos, tend_engines]
+STEPS: list[Step] = [learn_next, learn_next, deliver_webhook, play_demos, poll_engines]
 
 
 def run_scheduler(app: Flask, stop: threading.Event) -> None:

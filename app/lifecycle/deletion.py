@@ -2,16 +2,16 @@
 
 import time
 from contextlib import suppress
+from typing import TypedDict
 
 import structlog
 from sqlalchemy import ColumnElement, Connection, delete, func, select
 from sqlalchemy.exc import IntegrityError
-from typing_extensions import TypedDict
 
 from app.errors import Conflict, NotFound
 from app.experiments import audit, tallies
 from app.experiments.later_steps import require_no_dependants
-from app.experiments.store import changing, find_experiment, require_state
+from app.experiments.store import find_experiment, locked_experiment, require_state
 from app.routing.later_steps import lock_later_rows
 from app.routing.plans import lock_plan
 from models import Experiment, History, Instance, Proposal, db, writing
@@ -46,7 +46,7 @@ def delete_instance(process_key: str, key: str, actor: str) -> Deleted:
 
 def delete_instances(experiment_id: int, actor: str) -> Deleted:
     """Those that a closed experiment has routed so far. Its proposals, decision and audit trail stay."""
-    with changing(experiment_id) as experiment:
+    with locked_experiment(experiment_id) as experiment:
         require_state(experiment, "decided", "stopped")
         require_no_dependants(experiment)
         process_key, is_ours = experiment.process.key, Instance.experiment_id == experiment_id
@@ -70,7 +70,7 @@ def delete_experiment(experiment_id: int, actor: str) -> Deleted:
     _require_deletable(find_experiment(experiment_id))
     deleted = delete_instances(experiment_id, actor)
     _delete_proposals(experiment_id)
-    with changing(experiment_id) as experiment:
+    with locked_experiment(experiment_id) as experiment:
         _require_deletable(experiment)
         deleted["instances"] += tallies.counts(experiment_id)["started"]  # Routed in the meantime.
         history_id = experiment.history_id

@@ -7,11 +7,11 @@ from pydantic import Field
 from app.errors import Conflict
 from app.experiments import audit
 from app.experiments.allocations import WinnerRow, chosen_winners, require_every_segment
-from app.experiments.design import design_of
-from app.experiments.parameters import fix_values
+from app.experiments.design import design_of, settings_of
+from app.experiments.parameters import decide_values
 from app.experiments.segments import MAX_SEGMENTS
 from app.experiments.settings import SettingsChange
-from app.experiments.store import changing, open_proposal, require_state
+from app.experiments.store import locked_experiment, open_proposal, require_state
 from app.proposals.approvals import Remark
 from app.proposals.content import content_of, proposed_gaussians, supersede_open_proposal
 from app.runtime import now
@@ -26,9 +26,9 @@ class Decision(Remark):
 
 
 def change_settings(experiment_id: int, change: SettingsChange, actor: str) -> Experiment:
-    with changing(experiment_id) as experiment:
+    with locked_experiment(experiment_id) as experiment:
         require_state(experiment, "running", "cool_off")
-        before = experiment.settings
+        before = settings_of(experiment).model_dump(mode="json")
         after = {name: value for name, value in change.model_dump(exclude_none=True).items() if value != before[name]}
         if not after:
             return experiment
@@ -41,7 +41,7 @@ def change_settings(experiment_id: int, change: SettingsChange, actor: str) -> E
 
 
 def cool_off(experiment_id: int, remark: Remark, actor: str) -> Experiment:
-    with changing(experiment_id) as experiment:
+    with locked_experiment(experiment_id) as experiment:
         if experiment.state != "cool_off":
             require_state(experiment, "running")
             if experiment.quantiles is None:
@@ -52,21 +52,21 @@ def cool_off(experiment_id: int, remark: Remark, actor: str) -> Experiment:
 
 def resume(experiment_id: int, remark: Remark, actor: str) -> Experiment:
     """Call off the cool-off. The default variant is served until the next approval."""
-    with changing(experiment_id) as experiment:
+    with locked_experiment(experiment_id) as experiment:
         require_state(experiment, "cool_off")
         _move(experiment, "running", actor, "cool_off_called_off", comment=remark.comment)
     return experiment
 
 
 def stop(experiment_id: int, remark: Remark, actor: str) -> Experiment:
-    with changing(experiment_id) as experiment:
+    with locked_experiment(experiment_id) as experiment:
         if experiment.state != "stopped":
             _move(experiment, "stopped", actor, "stopped", comment=remark.comment)
     return experiment
 
 
 def decide(experiment_id: int, decision: Decision, actor: str) -> Experiment:
-    with changing(experiment_id) as experiment:
+    with locked_experiment(experiment_id) as experiment:
         require_state(experiment, "cool_off")
         design, final = design_of(experiment), open_proposal(experiment.id)
         if final is None and decision.winners is None:
@@ -76,7 +76,7 @@ def decide(experiment_id: int, decision: Decision, actor: str) -> Experiment:
         winners = recommended | chosen_winners(design, decision.winners or [])
         require_every_segment(design, winners, "winners")
         experiment.winners = [winners[segment] for segment in range(design.segments.count)]
-        values = fix_values(
+        values = decide_values(
             experiment, design, proposed_gaussians(content_of(final)) if final else [], decision.winners or []
         )
         if final:

@@ -6,7 +6,7 @@ from app.experiments.allocations import Allocation, allocation_table
 from app.experiments.design import Design, design_of
 from app.experiments.parameters import edited_gaussians
 from app.experiments.settings import BatchSize
-from app.experiments.store import changing, find_proposal, require_state
+from app.experiments.store import find_proposal, locked_experiment, require_state
 from app.fields import Comment, Input
 from app.proposals.content import content_of, proposed_gaussians, proposed_table, supersede_open_proposal
 from app.runtime import now
@@ -25,7 +25,7 @@ class Approval(Remark):
 
 
 def approve(proposal_id: int, approval: Approval, actor: str) -> BatchPolicy:
-    with changing(find_proposal(proposal_id).experiment_id) as experiment:
+    with locked_experiment(find_proposal(proposal_id).experiment_id) as experiment:
         proposal = find_proposal(proposal_id)
         require_state(experiment, "running")
         _require_unanswered(proposal)
@@ -37,7 +37,7 @@ def approve(proposal_id: int, approval: Approval, actor: str) -> BatchPolicy:
 
 
 def reject(proposal_id: int, remark: Remark, actor: str) -> Proposal:
-    with changing(find_proposal(proposal_id).experiment_id) as experiment:
+    with locked_experiment(find_proposal(proposal_id).experiment_id) as experiment:
         proposal = find_proposal(proposal_id)
         require_state(experiment, "running", "cool_off")
         _require_unanswered(proposal)

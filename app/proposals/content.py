@@ -2,14 +2,13 @@
 
 from dataclasses import asdict, fields
 from datetime import datetime
-from typing import Any, cast
+from typing import Any, TypedDict, cast
 
 import numpy as np
 from sqlalchemy import select, update
-from typing_extensions import TypedDict
 
-from app.experiments.allocations import Table
-from app.experiments.design import Design
+from app.experiments.allocations import AllocationTable
+from app.experiments.design import Design, settings_of
 from app.experiments.parameters import Gaussians, hardly_differ
 from app.experiments.segments import Segment
 from app.learning.advice import Advice
@@ -85,7 +84,7 @@ def content_of(proposal: Proposal) -> ProposalContent:
     return cast(ProposalContent, proposal.content)
 
 
-def proposed_table(content: ProposalContent) -> Table:
+def proposed_table(content: ProposalContent) -> AllocationTable:
     return [list(row["probabilities"].values()) for row in content["allocation"]]
 
 
@@ -105,7 +104,7 @@ def add_proposal(
         as_of=as_of,
         after_batch=experiment.batch,
         activity=activity,
-        batch_size=experiment.settings["batch_size"],
+        batch_size=settings_of(experiment).batch_size,
         content=content,
     )
     db.session.add(proposal)

@@ -1,8 +1,6 @@
 """What a proposal says about each declared metric."""
 
-from typing import NotRequired
-
-from typing_extensions import TypedDict
+from typing import NotRequired, TypedDict
 
 from app.experiments.design import Design
 from app.learning.advice import Advice

@@ -1,9 +1,9 @@
 """Continuous parameters on their way to the learner, and from it into a proposal."""
 
 from collections.abc import Sequence
+from typing import TypedDict
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from app.experiments.design import Design
 from app.experiments.parameters import Gaussians

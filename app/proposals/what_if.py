@@ -1,7 +1,8 @@
 """The reward that an edited allocation would earn."""
 
+from typing import TypedDict
+
 import numpy as np
-from typing_extensions import TypedDict
 
 from app.experience.instances import learning_setup, read_experience
 from app.experiments.allocations import Allocation, allocation_table

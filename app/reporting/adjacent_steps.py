@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
+from app.experiments.design import settings_of
 from app.experiments.later_steps import PREVIOUS_VARIANT, later_experiments
-from app.experiments.segments import Attribute
 from app.experiments.store import find_process, latest_experiment
 from models import DemoClock, Experiment, Process, db
 
@@ -19,10 +19,10 @@ class Steps:
 
 def steps_around(experiment: Experiment) -> Steps:
     after = [later for later, _ in later_experiments(experiment.process_id)]
-    if (before := followed_experiment(experiment.settings["follows"])) is None:
+    if (before := followed_experiment(settings_of(experiment).follows)) is None:
         return Steps(None, after, [])
-    known = Attribute.model_validate(experiment.settings["context"][PREVIOUS_VARIANT])
-    keys = [variant["key"] for variant in before.settings["variants"]]
+    known = settings_of(experiment).context[PREVIOUS_VARIANT]
+    keys = [variant.key for variant in settings_of(before).variants]
     return Steps(before, after, [key for key in keys if known.position(key) is None])
 
 
@@ -37,6 +37,6 @@ def processes_to_follow() -> list[str]:
 
 def first_process(experiment: Experiment) -> str:
     """The one that the end of a case is reported to."""
-    while before := followed_experiment(experiment.settings["follows"]):
+    while before := followed_experiment(settings_of(experiment).follows):
         experiment = before
     return experiment.process.key

@@ -1,13 +1,12 @@
 """Experiments as the API and the console show them."""
 
 from datetime import datetime
-from typing import Any, NotRequired
+from typing import Any, NotRequired, TypedDict
 
 from sqlalchemy import select
-from typing_extensions import TypedDict
 
 from app.experiments import tallies
-from app.experiments.design import design_of
+from app.experiments.design import design_of, settings_of
 from app.experiments.parameters import Values
 from app.experiments.segments import Segment
 from app.experiments.store import find_process, open_proposal, policy_in_force
@@ -61,10 +60,10 @@ def experiment_view(experiment: Experiment) -> ExperimentView:
     return ExperimentView(
         id=experiment.id,
         process=experiment.process.key,
-        name=experiment.settings["name"],
+        name=settings_of(experiment).name,
         state=experiment.state,
         created_at=experiment.created_at,
-        settings=experiment.settings,
+        settings=settings_of(experiment).model_dump(mode="json"),
         history=HistoryView(id=experiment.history_id, observe=experiment.observe, quantiles=experiment.quantiles),
         counts=tallies.counts(experiment.id),
         batch=BatchProgress(number=policy.number, size=policy.size, admitted=tallies.admitted_by(policy))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import func, select
 
 from app.experiments import tallies
+from app.experiments.design import settings_of
 from app.runtime import now
 from models import Experiment, LearningRun, Process, Proposal, db
 from models.experiments import OPEN_STATES
@@ -43,9 +44,9 @@ def read() -> dict[str, Gauge]:
 def _instances() -> Iterator[tuple[str, int, str, str, object]]:
     is_open = Experiment.state.in_(OPEN_STATES)
     counts = tallies.counts_by_variant(select(Experiment.id).where(is_open))
-    named = select(Process.key, Experiment.id, Experiment.settings["variants"]).join(Experiment.process).where(is_open)
-    for process, experiment_id, variants in db.session.execute(named):
-        for position, variant in enumerate(variants):
-            for status, count in counts.get((experiment_id, position), tallies.NO_COUNTS).items():
+    named = select(Process.key, Experiment).join(Experiment.process).where(is_open)
+    for process, experiment in db.session.execute(named):
+        for position, variant in enumerate(settings_of(experiment).variants):
+            for status, count in counts.get((experiment.id, position), tallies.NO_COUNTS).items():
                 if status != "started":
-                    yield process, experiment_id, variant["key"], status, count
+                    yield process, experiment.id, variant.key, status, count

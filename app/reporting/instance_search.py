@@ -7,12 +7,13 @@ from typing import Any, Literal, NamedTuple
 from pydantic import Field
 from sqlalchemy import BigInteger, Select, func, literal, select, tuple_, union
 
-from app.demo.live_demo import present_of
+from app.demo.live_demo import experiment_time
 from app.experiments.design import design_of
 from app.fields import InstanceKey
 from app.paging import Page, PageQuery, paged
 from app.routing.instances import InstanceView, instance_view
 from models import Experiment, Instance, db
+from models.instance_rows import row_of
 
 MOST_COUNTED = 10_000  # Past this, "10,000+" says enough.
 UNPLACED_READ = 1000
@@ -39,7 +40,7 @@ class FoundInstance(InstanceView):
 
 def count_overdue(experiment: Experiment) -> int:
     """Instances that have run for longer than any case in the history, up to MOST_COUNTED."""
-    overdue = _running(experiment, _overdue_line(experiment)).with_only_columns(Instance.started_at)
+    overdue = _running(experiment, _overdue_cutoff(experiment)).with_only_columns(Instance.started_at)
     return db.session.scalar(select(func.count()).select_from(overdue.limit(MOST_COUNTED).subquery())) or 0
 
 
@@ -52,11 +53,11 @@ def unknown_values(experiment_id: int) -> list[UnknownValue]:
 
 def search_instances(experiment: Experiment, search: InstanceSearch) -> Page[FoundInstance]:
     """Running instances come oldest first, the others newest first. A key is looked for whatever `show` says."""
-    design, present, line = design_of(experiment), present_of(experiment.id), _overdue_line(experiment)
+    design, present, line = design_of(experiment), experiment_time(experiment.id), _overdue_cutoff(experiment)
 
     def view(instance: Instance) -> FoundInstance:
         return {
-            **instance_view(vars(instance), design),
+            **instance_view(row_of(instance), design),
             "duration": max(0, ((instance.ended_at or present) - instance.started_at).total_seconds()),
             "is_overdue": instance.ended_at is None and instance.started_at <= line,
             "unknown_context": instance.unknown_context,
@@ -93,7 +94,7 @@ def _unplaced(experiment_id: int) -> Select[Any]:
     return select(Instance).where(Instance.experiment_id == experiment_id, Instance.unknown_context.is_not(None))
 
 
-def _overdue_line(experiment: Experiment) -> datetime:
+def _overdue_cutoff(experiment: Experiment) -> datetime:
     """Without a history yet, nothing is overdue."""
     longest = timedelta(seconds=experiment.quantiles[-1]) if experiment.quantiles else timedelta(days=365 * 200)
-    return present_of(experiment.id) - longest
+    return experiment_time(experiment.id) - longest

@@ -2,6 +2,7 @@
 
 from sqlalchemy import func, select
 
+from app.experiments.design import settings_of
 from app.proposals.content import content_of, latest_proposal
 from app.runtime import per_app
 from models import AuditEntry, BatchPolicy, Experiment, LearningRun, Tally, db
@@ -23,7 +24,7 @@ def served_by_batch(experiment: Experiment, batches: int) -> dict[int, list[int]
     served: dict[int, list[int]] = {}
     latest = select(Tally).where(Tally.experiment_id == experiment.id, Tally.batch > max(0, experiment.batch - batches))
     for tally in db.session.scalars(latest.order_by(Tally.batch)):
-        served.setdefault(tally.batch, [0] * len(experiment.settings["variants"]))[tally.variant] = tally.started
+        served.setdefault(tally.batch, [0] * len(settings_of(experiment).variants))[tally.variant] = tally.started
     return served
 
 

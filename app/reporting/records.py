@@ -1,10 +1,9 @@
 """Experiments and their records, as the API, the console and exports show them."""
 
 from datetime import datetime
-from typing import Any, NotRequired
+from typing import Any, NotRequired, TypedDict
 
 from sqlalchemy import Select, select
-from typing_extensions import TypedDict
 
 from app.errors import NotFound
 from app.experiments import tallies

@@ -8,20 +8,22 @@ from pydantic import Field
 
 from app.errors import VariantryError
 from app.experiments import tallies
-from app.experiments.store import bring_forward
+from app.experiments.store import schedule_learning_by
 from app.fields import Input, InstanceKey, Time
-from app.routing.group_commit import SharedCommits
-from app.routing.instances import INSTANCES, InstanceView, require_past, stored_rows
+from app.routing.group_commit import GroupCommit
+from app.routing.instances import InstanceView, require_past
 from app.routing.later_steps import CASE_OVER, previous_variants, with_previous
 from app.routing.parameters import choose_values
 from app.routing.plans import Plan, lock_plan
-from app.routing.start_outbox import Variables, record_wanted, require_engine
+from app.routing.start_outbox import Variables, queue_starts, require_engine
 from app.runtime import now, per_app
 from models import writing
+from models.instance_rows import (
+    NewInstanceRow,
+    insert_instances,
+    stored_rows,
+)
 from models.instances import NO_BATCH
-from models.rows import Row, insert_rows
-
-_NOT_ENDED = dict.fromkeys(("ended_at", "outcome", "metrics", "engine_instance_id"))
 
 
 class Start(Input):
@@ -39,7 +41,7 @@ class Routed(NamedTuple):
 
 def route(process_key: str, starts: Sequence[Start]) -> list[Routed | VariantryError]:
     """An answer per start, in order. A key that is already stored gets its stored answer."""
-    return per_app(SharedCommits).run(("starts", process_key), starts, lambda gather: _commit(process_key, gather))
+    return per_app(GroupCommit).run(("starts", process_key), starts, lambda gather: _commit(process_key, gather))
 
 
 def _commit(process_key: str, gather: Callable[[], list[Start]]) -> list[Routed | VariantryError]:
@@ -47,11 +49,11 @@ def _commit(process_key: str, gather: Callable[[], list[Start]]) -> list[Routed 
         connection = session.connection()
         plan = lock_plan(connection, process_key)
         starts, present = gather(), now()
-        rows = stored_rows(connection, plan.process_id, {start.key for start in starts})
+        rows = dict[str, NewInstanceRow](stored_rows(connection, plan.process_id, {start.key for start in starts}))
         previous = previous_variants(connection, plan, {start.key for start in starts} - rows.keys())
         admitted = before = tallies.admitted(connection, plan.experiment_id, plan.batch.number) if plan.batch else 0
-        new_rows: list[Row] = []
-        results: list[tuple[Row, bool] | VariantryError] = []
+        new_rows: list[NewInstanceRow] = []
+        results: list[tuple[NewInstanceRow, bool] | VariantryError] = []
         to_start: dict[str, Variables] = {}
         for start in starts:
             is_new = start.key not in rows
@@ -68,17 +70,17 @@ def _commit(process_key: str, gather: Callable[[], list[Start]]) -> list[Routed 
                 new_rows.append(row)
                 admitted += row["batch"] != NO_BATCH
             results.append((row, is_new))
-        insert_rows(connection, INSTANCES, new_rows)
+        insert_instances(connection, new_rows)
         events = ((row, event) for row in new_rows for event in ("started", row["outcome"]) if event)
         tallies.count_events(connection, ((plan.experiment_id, r["batch"], r["variant"], event) for r, event in events))
         if to_start:
-            record_wanted(connection, plan, to_start, {row["key"] for row in new_rows}, present)
+            queue_starts(connection, plan, to_start, {row["key"] for row in new_rows}, present)
         if plan.batch and before // plan.batch.size < admitted // plan.batch.size:
-            bring_forward(connection, plan.experiment_id, present)
+            schedule_learning_by(connection, plan.experiment_id, present)
     return [each if isinstance(each, VariantryError) else Routed(plan.view(each[0]), each[1]) for each in results]
 
 
-def _new_row(plan: Plan, start: Start, previous: str | None, admitted: int, present: datetime) -> Row:
+def _new_row(plan: Plan, start: Start, previous: str | None, admitted: int, present: datetime) -> NewInstanceRow:
     require_past(start.started_at, "started_at", present)
     context, segments = with_previous(plan, start.context or {}, previous), plan.design.segments
     started_at = start.started_at or present
@@ -100,6 +102,8 @@ def _new_row(plan: Plan, start: Start, previous: str | None, admitted: int, pres
         "parameters": values,
         "draws": draws,
         "started_at": started_at,
-        **_NOT_ENDED,
-        **({"ended_at": started_at, "outcome": "void"} if is_void else {}),
+        "ended_at": started_at if is_void else None,
+        "outcome": "void" if is_void else None,
+        "metrics": None,
+        "engine_instance_id": None,
     }

@@ -9,20 +9,23 @@ from sqlalchemy import Connection
 
 from app.errors import Conflict, InvalidInput, NotFound, VariantryError
 from app.experiments import tallies
-from app.experiments.store import bring_forward
+from app.experiments.store import schedule_learning_by
 from app.fields import Input, InstanceKey, Name, Time
-from app.routing.group_commit import SharedCommits
-from app.routing.instances import INSTANCES, InstanceView, require_past, stored_rows
+from app.routing.group_commit import GroupCommit
+from app.routing.instances import InstanceView, require_past
 from app.routing.later_steps import ended_with, hurry_cool_offs, lock_later_rows
 from app.routing.plans import Plan, lock_plan
 from app.runtime import now, per_app
 from models import writing
+from models.instance_rows import (
+    InstanceRow,
+    stored_rows,
+    update_ends,
+)
 from models.instances import Outcome
-from models.rows import Row, update_rows
 
 MAX_METRICS = 50
 COOL_OFF_PAUSE = timedelta(seconds=5)  # Lets a burst of completions end before learning looks again.
-_END_COLUMNS = ("started_at", "ended_at", "outcome", "metrics")
 
 
 class Completion(Input):
@@ -35,7 +38,7 @@ class Completion(Input):
 
 def complete(process_key: str, completions: Sequence[Completion]) -> list[InstanceView | VariantryError]:
     """An answer per completion, in order. A repeat changes nothing."""
-    return per_app(SharedCommits).run(("ends", process_key), completions, lambda gather: _commit(process_key, gather))
+    return per_app(GroupCommit).run(("ends", process_key), completions, lambda gather: _commit(process_key, gather))
 
 
 def _commit(process_key: str, gather: Callable[[], list[Completion]]) -> list[InstanceView | VariantryError]:
@@ -45,7 +48,7 @@ def _commit(process_key: str, gather: Callable[[], list[Completion]]) -> list[In
         completions, present = gather(), now()
         stored = stored_rows(connection, plan.process_id, {completion.key for completion in completions})
         rows = dict(stored)
-        results: list[Row | VariantryError] = []
+        results: list[InstanceRow | VariantryError] = []
         for completion in completions:
             try:
                 row = rows[completion.key] = _apply(completion, rows.get(completion.key), present)
@@ -58,27 +61,27 @@ def _commit(process_key: str, gather: Callable[[], list[Completion]]) -> list[In
             _store(connection, plan, [(step, ended_with(step, rows[step["key"]])) for step in steps])
             hurry_cool_offs(connection, steps, present + COOL_OFF_PAUSE)
         if changed and plan.state == "cool_off":  # These may be the last that the final proposal waits for.
-            bring_forward(connection, plan.experiment_id, present + COOL_OFF_PAUSE)
+            schedule_learning_by(connection, plan.experiment_id, present + COOL_OFF_PAUSE)
     return [each if isinstance(each, VariantryError) else plan.view(each) for each in results]
 
 
-def _store(connection: Connection, plan: Plan, changes: list[tuple[Row, Row]]) -> None:
+def _store(connection: Connection, plan: Plan, changes: list[tuple[InstanceRow, InstanceRow]]) -> None:
     """Each is an instance before and after."""
     changes = [(before, after) for before, after in changes if before != after]
-    update_rows(connection, INSTANCES, _END_COLUMNS, [after for _, after in changes])
+    update_ends(connection, [after for _, after in changes])
     tallies.count_events(connection, (event for change in changes for event in _news(plan, *change)))
 
 
-def _news(plan: Plan, before: Row, after: Row) -> Iterator[tallies.Event]:
+def _news(plan: Plan, before: InstanceRow, after: InstanceRow) -> Iterator[tallies.Event]:
     """An end, or metrics that came after it to an experiment that declares some."""
     cell = after["experiment_id"], after["batch"], after["variant"]
-    if before["outcome"] is None:
+    if before["outcome"] is None and after["outcome"] is not None:
         yield *cell, after["outcome"]
     elif plan.design_for(after["experiment_id"]).metrics:
         yield *cell, "amended"
 
 
-def _apply(completion: Completion, row: Row | None, present: datetime) -> Row:
+def _apply(completion: Completion, row: InstanceRow | None, present: datetime) -> InstanceRow:
     if row is None:
         raise NotFound("No instance with this key was routed in this process", "key")
     metrics = _merged_metrics(row["metrics"], completion.metrics)
@@ -95,12 +98,16 @@ def _apply(completion: Completion, row: Row | None, present: datetime) -> Row:
     return row | {"started_at": started_at, "ended_at": ended_at, "outcome": outcome, "metrics": metrics}
 
 
-def _require_agreement(repeat: Completion, row: Row) -> None:
+def _require_agreement(repeat: Completion, row: InstanceRow) -> None:
     # Metrics that arrive after the end say nothing about how it ended.
     outcome = repeat.outcome or (None if repeat.metrics else "completed")
-    for field, given in (("outcome", outcome), ("ended_at", repeat.ended_at), ("started_at", repeat.started_at)):
-        if given is not None and given != row[field]:
-            raise Conflict(f"The instance has already ended, with {field} {row[field]}", field)
+    for field, given, stored in (
+        ("outcome", outcome, row["outcome"]),
+        ("ended_at", repeat.ended_at, row["ended_at"]),
+        ("started_at", repeat.started_at, row["started_at"]),
+    ):
+        if given is not None and given != stored:
+            raise Conflict(f"The instance has already ended, with {field} {stored}", field)
 
 
 def _merged_metrics(stored: dict[str, float] | None, given: dict[str, float] | None) -> dict[str, float] | None:

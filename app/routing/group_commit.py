@@ -22,7 +22,7 @@ class _Ticket:
         self.answer: SimpleQueue[list[Any] | BaseException | None] = SimpleQueue()  # None: lead the next commit.
 
 
-class SharedCommits:
+class GroupCommit:
     def __init__(self) -> None:
         self._guard = threading.Lock()
         self._queues: dict[Hashable, list[_Ticket]] = {}

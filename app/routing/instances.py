@@ -1,12 +1,10 @@
 """Reading stored instances, and showing them."""
 
-from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from functools import cache
-from typing import Any, NotRequired, cast
+from typing import NotRequired, TypedDict
 
-from sqlalchemy import Connection, Table, select
-from typing_extensions import TypedDict
+from sqlalchemy import select
 
 from app.errors import InvalidInput
 from app.experiments.design import Design, design_of
@@ -19,12 +17,13 @@ from app.learning.parameters.noise import Draw
 from app.paging import Page, PageQuery, paged
 from models import Experiment, Instance, db
 from models.engines import StartState
+from models.instance_rows import (
+    NewInstanceRow,
+    row_of,
+)
 from models.instances import Outcome, Reason
-from models.rows import Row, find_rows
 
 CLOCK_SKEW = timedelta(minutes=5)  # How far an engine's clock may be ahead of ours.
-
-INSTANCES = cast(Table, Instance.__table__)
 
 
 class UnsettledStart(TypedDict):
@@ -55,11 +54,7 @@ class InstanceQuery(PageQuery):
     key: InstanceKey | None = None
 
 
-def stored_rows(connection: Connection, process_id: int, keys: Iterable[str]) -> dict[str, Row]:
-    return {row["key"]: row for row in find_rows(connection, INSTANCES, "process_id", process_id, keys)}
-
-
-def instance_view(row: Mapping[str, Any], design: Design) -> InstanceView:
+def instance_view(row: NewInstanceRow, design: Design) -> InstanceView:
     return {
         "key": row["key"],
         "experiment_id": row["experiment_id"],
@@ -84,7 +79,7 @@ def list_instances(process_key: str, query: InstanceQuery) -> Page[InstanceView]
     design_for = cache(lambda experiment_id: design_of(find_experiment(experiment_id)))
 
     def view(instance: Instance) -> InstanceView:
-        return instance_view(vars(instance), design_for(instance.experiment_id))
+        return instance_view(row_of(instance), design_for(instance.experiment_id))
 
     if query.key is not None:
         return paged(select(Instance).filter_by(process_id=process_id, key=query.key), Instance.id, query, view)
@@ -108,8 +103,8 @@ def require_past(moment: datetime | None, field: str, now: datetime) -> None:
         raise InvalidInput("Lies in the future; check the clock and the offset", field)
 
 
-def _reward(row: Mapping[str, Any], design: Design) -> float | None:
-    if design.scale is None or row["outcome"] in (None, "void"):
+def _reward(row: NewInstanceRow, design: Design) -> float | None:
+    if design.scale is None or row["ended_at"] is None or row["outcome"] == "void":
         return None
     if row["outcome"] != "completed":
         return 0.0

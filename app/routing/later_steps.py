@@ -4,18 +4,20 @@ Routing a later step takes only its own process's lock. A completion holds that 
 is either stored in time to be ended, or sees that the case is over.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import Connection, select
 
 from app.experiments.later_steps import LOCK_ORDER, PREVIOUS_VARIANT, Followers
-from app.experiments.store import bring_forward
-from app.routing.instances import stored_rows
+from app.experiments.store import schedule_learning_by
 from app.routing.plans import Plan
 from models import Experiment, Process
-from models.rows import Row
+from models.instance_rows import (
+    InstanceRow,
+    stored_rows,
+)
 
 CASE_OVER = "(the case had already ended)"  # Stands for the previous variant, and so leads to no segment.
 CLOCKS_DIFFER = timedelta(seconds=2)  # A step that ends a case at once may seem to start this long after the end.
@@ -36,7 +38,7 @@ def with_previous(plan: Plan, context: dict[str, Any], previous: str | None) -> 
     return context if plan.follows_id is None else context | {PREVIOUS_VARIANT: previous}
 
 
-def lock_later_rows(connection: Connection, followers: Followers, keys: Sequence[str]) -> list[Row]:
+def lock_later_rows(connection: Connection, followers: Followers, keys: Sequence[str]) -> list[InstanceRow]:
     """The later steps of these cases. The caller holds the lock of the process that they follow."""
     if not (followers.process_ids and keys):
         return []
@@ -46,16 +48,16 @@ def lock_later_rows(connection: Connection, followers: Followers, keys: Sequence
     return [row for row in rows if row["experiment_id"] in followers.experiment_ids]
 
 
-def hurry_cool_offs(connection: Connection, steps: Iterable[Row], at: datetime) -> None:
+def hurry_cool_offs(connection: Connection, steps: Iterable[InstanceRow], at: datetime) -> None:
     theirs = Experiment.id.in_({step["experiment_id"] for step in steps})
     for experiment_id in connection.scalars(select(Experiment.id).where(theirs, Experiment.state == "cool_off")).all():
-        bring_forward(connection, experiment_id, at)
+        schedule_learning_by(connection, experiment_id, at)
 
 
-def ended_with(step: Row, case: Mapping[str, Any]) -> Row:
+def ended_with(step: InstanceRow, case: InstanceRow) -> InstanceRow:
     """The step as the case's end leaves it. An end or a metric that was reported to the step itself stays."""
     step = step | {"metrics": (case["metrics"] or {}) | (step["metrics"] or {}) or None}
-    if step["outcome"] is not None:
+    if step["outcome"] is not None or case["ended_at"] is None:
         return step
     outcome = "void" if case["ended_at"] < step["started_at"] - CLOCKS_DIFFER else case["outcome"]
     return step | {"ended_at": max(case["ended_at"], step["started_at"]), "outcome": outcome}

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from sqlalchemy import Connection, bindparam, select
 
-from app.experiments.allocations import Table
+from app.experiments.allocations import AllocationTable
 from app.experiments.design import Design, design_of
 from app.experiments.later_steps import Followers, followers_of
 from app.experiments.parameters import Gaussians, Values, approved_gaussians
@@ -16,8 +16,10 @@ from app.routing.instances import InstanceView, instance_view
 from app.runtime import per_app
 from models import Process
 from models.experiments import State
+from models.instance_rows import (
+    NewInstanceRow,
+)
 from models.instances import Reason
-from models.rows import Row
 
 _LOCK_PROCESS = select(Process.id, Process.revision).filter_by(key=bindparam("key")).with_for_update(key_share=True)
 
@@ -26,7 +28,7 @@ _LOCK_PROCESS = select(Process.id, Process.revision).filter_by(key=bindparam("ke
 class Batch:
     number: int
     size: int
-    allocation: Table
+    allocation: AllocationTable
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Plan:
             self._earlier_designs[experiment_id] = design_of(find_experiment(experiment_id))
         return self._earlier_designs[experiment_id]
 
-    def view(self, row: Row) -> InstanceView:
+    def view(self, row: NewInstanceRow) -> InstanceView:
         return instance_view(row, self.design_for(row["experiment_id"]))
 
     def choose(self, key: str, segment: int | None, admitted: int) -> tuple[int, float, Reason]:

@@ -8,27 +8,29 @@ refused   The engine will not take it. The instance is void until the request is
 import json
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 from pydantic import AfterValidator
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 from sqlalchemy.orm import Session
-from typing_extensions import TypedDict
 
 from app.errors import Conflict, InvalidInput, NotFound
 from app.experiments import audit
 from app.experiments.design import Design
 from app.experiments.later_steps import LOCK_ORDER, followers_of, with_followers
-from app.experiments.store import changing, find_experiment
+from app.experiments.store import find_experiment, locked_experiment
 from app.fields import Name
 from app.paging import Page, PageQuery, paged
-from app.routing.instances import INSTANCES, stored_rows
 from app.routing.later_steps import lock_later_rows
 from app.routing.plans import Plan
 from app.runtime import now
 from models import EngineStart, Instance, Process, Tally, db
 from models.engines import StartState
-from models.rows import Row
+from models.instance_rows import (
+    INSTANCES,
+    InstanceRow,
+    stored_rows,
+)
 
 HEAD_START = timedelta(seconds=1)  # For the request that asked, before the scheduler steps in.
 _SET_ENGINE_ID = update(INSTANCES).where(Instance.id == bindparam("row_id"), Instance.engine_instance_id.is_(None))
@@ -57,7 +59,7 @@ def require_engine(design: Design) -> None:
         raise InvalidInput("The experiment names no engine to start the instance in", "start")
 
 
-def record_wanted(
+def queue_starts(
     connection: Connection, plan: Plan, variables: Mapping[str, dict[str, Any]], new_keys: set[str], present: datetime
 ) -> None:
     """Call it in the transaction that stores the decisions, so that no crash can part the two."""
@@ -105,7 +107,7 @@ def change_outcome(connection: Connection, instance_id: int, before: str | None,
         return
     _set_outcome(connection, instance_id, before, after)
     for step in lock_later_rows(connection, followers_of(case.process_id), [case.key]):
-        ended_sooner = step["outcome"] and case.ended_at and step["ended_at"] < case.ended_at
+        ended_sooner = step["ended_at"] and case.ended_at and step["ended_at"] < case.ended_at
         refused = select(EngineStart.instance_id).filter_by(instance_id=step["id"], state="refused")
         if not ended_sooner and connection.scalar(refused) is None:
             _set_outcome(connection, step["id"], before, after)
@@ -127,9 +129,9 @@ def record_started(session: Session, engine_ids: Mapping[int, str]) -> None:
         session.execute(delete(EngineStart).where(EngineStart.instance_id.in_(engine_ids)))
 
 
-def clear_doubt(experiment_id: int, key: str, actor: str) -> int:
+def requeue_start(experiment_id: int, key: str, actor: str) -> int:
     """Make an unknown or refused start wait to be sent. Gives the instance's id."""
-    with changing(experiment_id) as experiment:
+    with locked_experiment(experiment_id) as experiment:
         connection = db.session.connection()
         row = stored_rows(connection, experiment.process_id, [key]).get(key)
         start = row and db.session.get(EngineStart, row["id"])
@@ -142,7 +144,7 @@ def clear_doubt(experiment_id: int, key: str, actor: str) -> int:
             _revive(connection, row, start.variables, now())
         else:
             start.state, start.due_at = "waiting", now()
-    return int(row["id"])
+    return row["id"]
 
 
 def list_starts(experiment_id: int, query: PageQuery) -> Page[StartView]:
@@ -165,7 +167,7 @@ def start_view(start: EngineStart, key: str) -> StartView:
     )
 
 
-def _revive(connection: Connection, row: Row, variables: dict[str, Any], present: datetime) -> None:
+def _revive(connection: Connection, row: InstanceRow, variables: dict[str, Any], present: datetime) -> None:
     waiting = update(EngineStart).filter_by(instance_id=row["id"])
     connection.execute(
         waiting.values(state="waiting", variables=variables, error=None, asked_at=present, due_at=present + HEAD_START)

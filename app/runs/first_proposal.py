@@ -8,7 +8,7 @@ from app.learning.learner import advise
 from app.proposals.approvals import approve_if_automatic
 from app.proposals.content import add_proposal, proposal_content
 from app.runtime import now
-from app.webhooks.events import announce
+from app.webhooks.events import queue_messages
 from models import Experiment, Proposal
 
 
@@ -17,5 +17,5 @@ def propose_even_split(experiment: Experiment) -> Proposal:
     advice = advise(learning_setup(experiment, design), [], np.random.default_rng(experiment.seed))
     proposal = add_proposal(experiment, "batch", proposal_content(design, advice, "batch"), now(), activity=0)
     approve_if_automatic(experiment, design, proposal)
-    announce(experiment, design, proposal)
+    queue_messages(experiment, design, proposal)
     return proposal

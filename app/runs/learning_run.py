@@ -8,9 +8,9 @@ from app.engine_sync.collection import known_until
 from app.experience.instances import awaited_instances, learning_setup, read_experience
 from app.experience.later_steps import learning_activity
 from app.experiments import audit, tallies
-from app.experiments.design import Design, design_of
+from app.experiments.design import Design, design_of, settings_of
 from app.experiments.histories import observed_quantiles
-from app.experiments.store import changing, find_experiment, require_state
+from app.experiments.store import find_experiment, locked_experiment, require_state
 from app.learning.learner import advise
 from app.proposals.approvals import approve_if_automatic
 from app.proposals.content import (
@@ -23,7 +23,7 @@ from app.proposals.content import (
 )
 from app.runs.first_proposal import propose_even_split
 from app.runs.lease import finish_run, leased_run
-from app.webhooks.events import announce
+from app.webhooks.events import queue_messages
 from models import Experiment, db, writing
 from models.experiments import ProposalKind
 
@@ -49,7 +49,7 @@ def learn(experiment_id: int, as_of: datetime, actor: str, *, may_repeat: bool) 
 def _observe(run_id: int, experiment: Experiment, design: Design, as_of: datetime, actor: str) -> None:
     activity = tallies.activity(experiment.id, in_batches=False)
     quantiles = observed_quantiles(experiment, design.settings.reward.steps, as_of)
-    with changing(experiment.id) as experiment:
+    with locked_experiment(experiment.id) as experiment:
         if quantiles is None or experiment.state != "running":
             counts = tallies.counts(experiment.id)
             note = (
@@ -64,7 +64,7 @@ def _observe(run_id: int, experiment: Experiment, design: Design, as_of: datetim
 
 
 def _propose(run_id: int, experiment: Experiment, design: Design, as_of: datetime, may_repeat: bool) -> None:
-    experiment_id, read_as = experiment.id, (experiment.state, experiment.settings)
+    experiment_id, read_as = experiment.id, (experiment.state, settings_of(experiment))
     kind: ProposalKind = "final" if experiment.state == "cool_off" else "batch"
     activity = learning_activity(experiment)
     seed = experiment.seed + activity  # The same instances get the same seed, so chance alone is never news.
@@ -75,15 +75,15 @@ def _propose(run_id: int, experiment: Experiment, design: Design, as_of: datetim
     content = proposal_content(design, advice, kind)
     is_repeat = not may_repeat and _is_repeat(experiment_id, activity, content)
 
-    with changing(experiment_id) as experiment:
-        if (experiment.state, experiment.settings) != read_as:
+    with locked_experiment(experiment_id) as experiment:
+        if (experiment.state, settings_of(experiment)) != read_as:
             finish_run(run_id, note="The experiment changed during the run")
         elif is_repeat:
             finish_run(run_id, seed=seed, activity=activity, note="Nothing has changed since the last proposal")
         else:
             proposal = add_proposal(experiment, kind, content, as_of, activity)
             approve_if_automatic(experiment, design, proposal)
-            announce(experiment, design, proposal)
+            queue_messages(experiment, design, proposal)
             finish_run(run_id, seed=seed, activity=activity, proposal_id=proposal.id)
 
 
@@ -102,4 +102,4 @@ def needs_proposal(experiment: Experiment) -> bool:
     if latest.status == "superseded" or (latest.kind == "final") != (experiment.state == "cool_off"):
         return True
     is_idle = experiment.state == "running" and not experiment.batch_in_force
-    return is_idle and (latest.status == "approved" or experiment.settings["approval"] == "automatic")
+    return is_idle and (latest.status == "approved" or settings_of(experiment).approval == "automatic")

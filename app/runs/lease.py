@@ -14,7 +14,7 @@ from sqlalchemy import Update, update
 from sqlalchemy.exc import IntegrityError, SQLAlchemyError
 
 from app.errors import Conflict, Unavailable, VariantryError
-from app.experiments.store import bring_forward
+from app.experiments.store import schedule_learning_by
 from app.runtime import now
 from models import LearningRun, db, writing
 from models.database import database_time, is_outage
@@ -42,7 +42,7 @@ def leased_run(experiment_id: int, as_of: datetime, actor: str) -> Iterator[int]
     except IntegrityError:
         raise AlreadyLearning("Another learning run is under way for this experiment; try again shortly") from None
     ended = threading.Event()
-    threading.Thread(target=_beat, args=(current_app.app_context(), run_id, ended), daemon=True).start()
+    threading.Thread(target=_send_heartbeats, args=(current_app.app_context(), run_id, ended), daemon=True).start()
     try:
         yield run_id
     except Exception as error:
@@ -77,14 +77,14 @@ def release_dead_runs() -> None:
 def _make_due(experiment_id: int, at: datetime) -> None:
     # In a transaction of its own: a run that is ending locks its experiment first, and its own row second.
     with writing() as session:
-        bring_forward(session.connection(), experiment_id, at)
+        schedule_learning_by(session.connection(), experiment_id, at)
 
 
 def _while_running(run_id: int) -> Update:
     return update(LearningRun).filter_by(id=run_id, status="running").values(alive_at=database_time())
 
 
-def _beat(context: AppContext, run_id: int, ended: threading.Event) -> None:
+def _send_heartbeats(context: AppContext, run_id: int, ended: threading.Event) -> None:
     with context:
         while not ended.wait(HEARTBEAT_SECONDS):
             with suppress(SQLAlchemyError), writing() as session:  # The lease outlasts a few missed beats.

@@ -5,19 +5,19 @@ from contextlib import nullcontext
 from datetime import datetime
 
 from app.engine_sync.collection import collect, engine_to_collect_from
-from app.engine_sync.connections import request_place
+from app.engine_sync.connections import engine_slot
 from app.runs.learning_run import learn
 from app.runs.lease import AlreadyLearning
 from app.runtime import now, settings
-from app.runtime.process_pool import run_aside
+from app.runtime.process_pool import run_in_pool
 
 
 def learn_on_request(experiment_id: int, as_of: datetime | None, actor: str) -> int:
     """Collects in the request's thread, because the few processes that learn must not wait for an engine."""
     name = engine_to_collect_from(experiment_id)
-    with request_place(name) if name in settings().engines else nullcontext():
+    with engine_slot(name) if name in settings().engines else nullcontext():
         collect(experiment_id)
-    return run_aside(learn_now, experiment_id, as_of, actor)
+    return run_in_pool(learn_now, experiment_id, as_of, actor)
 
 
 PATIENCE_SECONDS = 60  # Long enough for another run to end, or for a dead one's lease to lapse.

@@ -8,7 +8,7 @@ from app.experience.instances import awaited_instances
 from app.experience.later_steps import learning_activity
 from app.experiments import audit, tallies
 from app.experiments.design import design_of
-from app.experiments.store import bring_forward, find_experiment
+from app.experiments.store import find_experiment, schedule_learning_by
 from app.runs.learning_run import learn, needs_proposal
 from app.runs.lease import AlreadyLearning
 from app.runtime import settings
@@ -47,7 +47,7 @@ def learn_if_news(experiment_id: int, now: datetime) -> int | None:
 
 def try_again_soon(experiment_id: int, now: datetime) -> None:
     with writing() as session:
-        bring_forward(session.connection(), experiment_id, now + RETRY)
+        schedule_learning_by(session.connection(), experiment_id, now + RETRY)
 
 
 def _has_news(experiment: Experiment, now: datetime) -> bool:

@@ -33,7 +33,7 @@ class _Pool:
         return ProcessPoolExecutor(PROCESSES, multiprocessing.get_context("spawn"), _begin, (settings(),))
 
 
-def run_aside[**Arguments, Result](
+def run_in_pool[**Arguments, Result](
     work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
     """`work` may call use cases. It, its arguments and its result must be picklable."""

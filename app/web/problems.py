@@ -1,11 +1,10 @@
 """Every error leaves the API as RFC 9457 problem details."""
 
 from http import HTTPStatus
-from typing import NotRequired
+from typing import NotRequired, TypedDict
 
 import structlog
 from flask import Response
-from typing_extensions import TypedDict
 from werkzeug.exceptions import HTTPException
 
 from app.errors import Conflict, InvalidInput, NotFound, TooLarge, Unavailable, VariantryError

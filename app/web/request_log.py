@@ -17,7 +17,7 @@ _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 log = structlog.get_logger()
 
 
-def monitor_requests(app: Flask) -> None:
+def log_requests(app: Flask) -> None:
     """Call it before other hooks are added, so that it sees the requests they refuse."""
     app.before_request(_begin)
     app.after_request(_end)

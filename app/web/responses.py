@@ -19,12 +19,12 @@ def model_response(filename: str, model: bytes) -> Response:
 
 
 def export_response(export: Export) -> Response:
-    response = Response(stream_with_context(_giving_way(export.parts)), content_type=export.content_type)
+    response = Response(stream_with_context(_with_pauses(export.parts)), content_type=export.content_type)
     response.headers.set("Content-Disposition", "attachment", filename=export.filename)
     return response
 
 
-def _giving_way(parts: Iterator[bytes]) -> Iterator[bytes]:
+def _with_pauses(parts: Iterator[bytes]) -> Iterator[bytes]:
     for part in parts:
         yield part
         time.sleep(0.0005)  # Hands the interpreter to this worker's routing threads.

@@ -7,7 +7,7 @@ from werkzeug.datastructures import FileStorage
 
 from app.experiments.history_uploads import import_history
 from app.history.options import ReadOptions
-from app.runtime.process_pool import run_aside
+from app.runtime.process_pool import run_in_pool
 
 
 def import_upload(file: FileStorage, options: ReadOptions) -> int:
@@ -15,4 +15,4 @@ def import_upload(file: FileStorage, options: ReadOptions) -> int:
     with NamedTemporaryFile(prefix="variantry-upload-") as copy:
         file.save(copy.name, buffer_size=2**20)
         file.close()
-        return run_aside(import_history, Path(copy.name), options)
+        return run_in_pool(import_history, Path(copy.name), options)

@@ -3,12 +3,12 @@
 import base64
 import hmac
 from datetime import datetime, timedelta
+from typing import TypedDict
 
 import orjson
 import requests
 import structlog
 from sqlalchemy import select, update
-from typing_extensions import TypedDict
 
 from app.experiments.store import find_experiment
 from app.paging import Page, PageQuery, paged

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from sqlalchemy import func, select
 
-from app.experiments.design import Design
+from app.experiments.design import Design, settings_of
 from app.experiments.parameters import largest_move
 from app.experiments.store import policy_in_force
 from app.experiments.tallies import admitted
@@ -24,7 +24,7 @@ _GUARDRAILS = {
 }
 
 
-def announce(experiment: Experiment, design: Design, proposal: Proposal) -> None:
+def queue_messages(experiment: Experiment, design: Design, proposal: Proposal) -> None:
     """Call it in the transaction that writes the proposal."""
     if not settings().webhooks:
         return
@@ -35,7 +35,7 @@ def announce(experiment: Experiment, design: Design, proposal: Proposal) -> None
             continue
         message = {
             "id": str(uuid.uuid4()),
-            "text": f"{_quoted(experiment.settings['name'])}: {sentence} {link or ''}".strip(),
+            "text": f"{_quoted(settings_of(experiment).name)}: {sentence} {link or ''}".strip(),
             "event": event,
             "process": experiment.process.key,
             "experiment_id": experiment.id,

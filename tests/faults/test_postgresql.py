@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import func, select
 from sqlalchemy.exc import DBAPIError
 
-from app.experiments.store import changing
+from app.experiments.store import locked_experiment
 from app.runs import lease
 from app.runtime import now
 from app.server.factory import create_app
@@ -68,7 +68,7 @@ def test_a_node_that_hangs_with_the_lock_causes_503s_and_then_loses_it(app, api)
         with ThreadPoolExecutor(1) as other_node:
             return other_node.submit(api.send, "POST", "/processes/hung/instances", {"key": "a"}).result()
 
-    with app.app_context(), pytest.raises(DBAPIError) as ended, changing(experiment) as held:
+    with app.app_context(), pytest.raises(DBAPIError) as ended, locked_experiment(experiment) as held:
         held.state = "stopped"
         assert route().status_code == 503
         eventually(lambda: route().status_code == 201)

@@ -3,13 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.routing.group_commit import SharedCommits
+from app.routing.group_commit import GroupCommit
 from tests.support.live import eventually
 
 
 @pytest.mark.parametrize("second_fails", [False, True])
 def test_callers_who_arrive_during_a_commit_share_the_next_and_its_fate(second_fails):
-    commits, groups, release = SharedCommits(), [], threading.Event()
+    commits, groups, release = GroupCommit(), [], threading.Event()
 
     def commit(gather):
         groups.append(items := gather())

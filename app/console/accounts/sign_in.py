@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from app.accounts import password_links, sessions
 from app.console.shared.forms import Form
-from app.console.shared.pages import go_to, page, visitor
+from app.console.shared.pages import current_user, go_to, page
 
 _OWN_PAGE = re.compile(r"/(?!/)[\w/.?=&%+-]*", re.ASCII)
 
@@ -43,7 +43,7 @@ def account() -> ResponseReturnValue:
     form = Form()
     if form.is_sent:
         with form.checking():
-            response = _enter(sessions.change_password(visitor(), form.parse(sessions.PasswordChange)))
+            response = _enter(sessions.change_password(current_user(), form.parse(sessions.PasswordChange)))
             flash("Your password is changed, and your other browsers are signed out.")
             return response
     return form.render("accounts/password.html")

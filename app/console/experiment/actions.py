@@ -3,17 +3,17 @@
 from flask import flash
 from flask.typing import ResponseReturnValue
 
-from app.console.shared.experiment_layout import frame
+from app.console.shared.experiment_layout import layout_context
 from app.console.shared.forms import Form
-from app.console.shared.pages import go_to, page, visitor
-from app.demo.live_demo import present_of
+from app.console.shared.pages import current_user, go_to, page
+from app.demo.live_demo import experiment_time
 from app.experiments.store import find_experiment
 from app.lifecycle import transitions
 from app.lifecycle.deletion import delete_experiment
 from app.proposals.approvals import Remark
 from app.reporting import records
 from app.runs.on_request import learn_on_request
-from app.runtime.process_pool import run_aside
+from app.runtime.process_pool import run_in_pool
 
 MOVES = {
     "stop": (transitions.stop, "The experiment is stopped."),
@@ -27,10 +27,10 @@ def move(experiment_id: int, move: str) -> ResponseReturnValue:
     form, (use_case, confirmation) = Form(), MOVES[move]
     if form.is_sent:
         with form.checking():
-            use_case(experiment_id, form.parse(Remark), visitor().actor)
+            use_case(experiment_id, form.parse(Remark), current_user().actor)
             flash(confirmation)
             return go_to(".results", experiment_id=experiment_id)
-    return form.render("experiment/move.html", **frame(find_experiment(experiment_id)), move=move)
+    return form.render("experiment/move.html", **layout_context(find_experiment(experiment_id)), move=move)
 
 
 @page("GET POST /experiments/<id:experiment_id>/delete", "admin")
@@ -38,15 +38,15 @@ def delete(experiment_id: int) -> ResponseReturnValue:
     form = Form()
     if form.is_sent:
         with form.checking():
-            run_aside(delete_experiment, experiment_id, visitor().actor)
+            run_in_pool(delete_experiment, experiment_id, current_user().actor)
             flash("The experiment is deleted.")
             return go_to(".overview")
-    return form.render("experiment/delete.html", **frame(find_experiment(experiment_id)))
+    return form.render("experiment/delete.html", **layout_context(find_experiment(experiment_id)))
 
 
 @page("POST /experiments/<id:experiment_id>/learn", "admin")
 def learn(experiment_id: int) -> ResponseReturnValue:
-    run = records.run_result(learn_on_request(experiment_id, present_of(experiment_id), visitor().actor))
+    run = records.run_result(learn_on_request(experiment_id, experiment_time(experiment_id), current_user().actor))
     if run["proposal_id"]:
         return go_to(".proposal", proposal_id=run["proposal_id"])
     flash(f"{run['note']}.")

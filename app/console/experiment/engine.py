@@ -3,9 +3,9 @@
 from flask import flash, request
 from flask.typing import ResponseReturnValue
 
-from app.console.shared.experiment_layout import frame
+from app.console.shared.experiment_layout import layout_context
 from app.console.shared.forms import Form, query
-from app.console.shared.pages import go_to, page, visitor
+from app.console.shared.pages import current_user, go_to, page
 from app.engine_sync import starting, versions
 from app.engine_sync.starting import SendAgain
 from app.engine_sync.status import engine_status
@@ -28,7 +28,7 @@ def deploy_variant(experiment_id: int) -> ResponseReturnValue:
     form = Form()
     with form.checking():
         variant, model = form.parse(ForVariant).variant, request.files["file"].read()
-        deployed = versions.deploy_variant(experiment_id, variant, model, visitor().actor)
+        deployed = versions.deploy_variant(experiment_id, variant, model, current_user().actor)
         flash(f"{variant} now runs version {deployed['version']}.")
         return go_to(".engine", experiment_id=experiment_id)
     return _show(experiment_id, form)
@@ -41,7 +41,7 @@ def download_model(experiment_id: int) -> ResponseReturnValue:
 
 @page("POST /experiments/<id:experiment_id>/engine/send-again", "admin")
 def send_again(experiment_id: int) -> ResponseReturnValue:
-    started = starting.send_again(experiment_id, Form().parse(SendAgain).key, visitor().actor)
+    started = starting.send_again(experiment_id, Form().parse(SendAgain).key, current_user().actor)
     flash("The engine has started the case." if started else "The start was sent, but the engine has not confirmed it.")
     return go_to(".engine", experiment_id=experiment_id)
 
@@ -49,7 +49,7 @@ def send_again(experiment_id: int) -> ResponseReturnValue:
 def _show(experiment_id: int, form: Form) -> ResponseReturnValue:
     return form.render(
         "experiment/engine.html",
-        **frame(find_experiment(experiment_id)),
+        **layout_context(find_experiment(experiment_id)),
         status=engine_status(experiment_id),
         starts=start_outbox.list_starts(experiment_id, query(PageQuery)),
     )

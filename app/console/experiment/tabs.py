@@ -11,14 +11,14 @@ from flask.typing import ResponseReturnValue
 
 from app.console.experiment.chosen_values import with_chosen_values
 from app.console.shared import charts
-from app.console.shared.experiment_layout import frame
+from app.console.shared.experiment_layout import layout_context
 from app.console.shared.forms import Form, query
-from app.console.shared.pages import go_to, own_address, page, visitor
+from app.console.shared.pages import current_user, go_to, own_address, page
 from app.console.shared.sentences import audit_sentence, decision_headline
 from app.console.shared.situation import situation_of
 from app.engine_sync.status import engine_status
 from app.errors import NotFound
-from app.experiments.design import Design, design_of
+from app.experiments.design import Design, design_of, settings_of
 from app.experiments.later_steps import PREVIOUS_VARIANT
 from app.experiments.settings import SettingsChange
 from app.experiments.store import find_experiment
@@ -44,7 +44,7 @@ RECORDS = {
 @page("GET /experiments/<id:experiment_id>", "viewer")
 def results(experiment_id: int) -> ResponseReturnValue:
     experiment = find_experiment(experiment_id)
-    around = frame(experiment)
+    around = layout_context(experiment)
     findings = _findings(around)
     notable = findings["standings"]
     if len(notable) > SEGMENTS_SHOWN:
@@ -59,7 +59,7 @@ def results(experiment_id: int) -> ResponseReturnValue:
         failure=progress.learning_failures().get(experiment_id),
         segment=segment,
         served_chart=charts.served_chart(around["looks"], served),
-        engine_status=engine_status(experiment_id) if experiment.settings["engine"] else None,
+        engine_status=engine_status(experiment_id) if settings_of(experiment).engine else None,
         overdue=instance_search.count_overdue(experiment),
         most_counted=instance_search.MOST_COUNTED,
         unknown_values=instance_search.unknown_values(experiment_id),
@@ -74,7 +74,11 @@ def instances(experiment_id: int) -> ResponseReturnValue:
     search = form.parse(instance_search.InstanceSearch)
     found = instance_search.search_instances(experiment, search)
     return form.render(
-        "experiment/instances.html", **frame(experiment), search=search, found=found, recently=instance_search.RECENTLY
+        "experiment/instances.html",
+        **layout_context(experiment),
+        search=search,
+        found=found,
+        recently=instance_search.RECENTLY,
     )
 
 
@@ -83,20 +87,23 @@ def activity(experiment_id: int, kind: str) -> ResponseReturnValue:
     if kind not in RECORDS:
         raise NotFound("There is no such list")
     found = RECORDS[kind](experiment_id, query(PageQuery).model_copy(update={"limit": RECORDS_SHOWN}))
-    around = frame(find_experiment(experiment_id))
+    around = layout_context(find_experiment(experiment_id))
     return render_template("experiment/activity.html", **around, kind=kind, found=found, audit_sentence=audit_sentence)
 
 
 @page("GET /experiments/<id:experiment_id>/setup", "viewer")
 def setup(experiment_id: int) -> ResponseReturnValue:
-    return _setup(experiment_id, Form(find_experiment(experiment_id).settings))
+    return _setup(
+        experiment_id,
+        Form(settings_of(find_experiment(experiment_id)).model_dump(include=set(SettingsChange.model_fields))),
+    )
 
 
 @page("POST /experiments/<id:experiment_id>/setup", "admin")
 def change_settings(experiment_id: int) -> ResponseReturnValue:
     form = Form()
     with form.checking():
-        transitions.change_settings(experiment_id, form.parse(SettingsChange), visitor().actor)
+        transitions.change_settings(experiment_id, form.parse(SettingsChange), current_user().actor)
         flash("The settings are saved.")
         return go_to(".setup", experiment_id=experiment_id)
     return _setup(experiment_id, form)
@@ -105,7 +112,7 @@ def change_settings(experiment_id: int) -> ResponseReturnValue:
 @page("GET /experiments/<id:experiment_id>/report", "viewer")
 def report(experiment_id: int) -> ResponseReturnValue:
     experiment = find_experiment(experiment_id)
-    around = frame(experiment)
+    around = layout_context(experiment)
     findings = _findings(around)
     chosen = [variant for _, variant in findings["standings"]]
     return render_template(
@@ -159,7 +166,7 @@ def _setup(experiment_id: int, form: Form) -> ResponseReturnValue:
     design = design_of(experiment)
     return form.render(
         "experiment/setup.html",
-        **frame(experiment),
+        **layout_context(experiment),
         calls=_engine_calls(experiment, design),
         reward_curve=design.scale and charts.reward_curve(design.scale),
     )

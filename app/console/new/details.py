@@ -11,9 +11,10 @@ from flask.typing import ResponseReturnValue
 from app.console.new.experiment_form import MOST_ROWS, ExperimentForm, Process
 from app.console.shared import charts
 from app.console.shared.forms import query
-from app.console.shared.pages import go_to, page, visitor
+from app.console.shared.pages import current_user, go_to, page
 from app.errors import InvalidInput, NotFound
 from app.experiments import histories
+from app.experiments.design import settings_of
 from app.experiments.segments import MAX_SEGMENTS, Attribute, Segments
 from app.experiments.settings import ExperimentSettings, HistorySource, RewardSettings
 from app.fields import parse
@@ -43,7 +44,7 @@ def new_experiment() -> ResponseReturnValue:
         form.add_attribute(**next((each for each in report.get("attributes", ()) if each["name"] == suggestion), {}))
     elif form.is_sent and (described := form.experiment(source)):
         with form.checking(form.input_for):
-            experiment = create_experiment(*described, visitor().actor)
+            experiment = create_experiment(*described, current_user().actor)
             flash("The experiment is created. Next, connect your engine with the calls below.")
             return go_to(".setup", experiment_id=experiment.id)
     return form.render(
@@ -78,7 +79,7 @@ def _forecast(form: ExperimentForm, report: dict[str, Any]) -> dict[str, Any]:
         if (follows := form.value("follows")) and (
             first := followed_experiment(parse(Process, {"process": follows}).process)
         ):
-            segments *= len(first.settings["variants"])
+            segments *= len(settings_of(first).variants)
     return {
         "fills_in": fills_in,
         "segments": segments,

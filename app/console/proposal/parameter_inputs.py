@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from app.console.proposal.sheet import Sheet, typed_number
 from app.errors import InvalidInput
 from app.experiments.allocations import GaussianEdit
-from app.experiments.design import Continuous, Design
+from app.experiments.design import ContinuousParameter, Design
 from app.experiments.parameters import Values, checked_scale, checked_value
 from app.proposals.content import ProposalRow
 from app.wording import number_text
@@ -13,7 +13,7 @@ from app.wording import number_text
 PLAIN_NAMES = {"mean": "value", "scale": "spread"}
 
 
-def inputs(design: Design, deciding: bool) -> Iterator[tuple[int, Continuous, str]]:
+def inputs(design: Design, deciding: bool) -> Iterator[tuple[int, ContinuousParameter, str]]:
     """Each input's place among its segment's, after the shares or the choice; its parameter; and which number."""
     numbers = ("mean",) if deciding else ("mean", "scale")
     pairs = ((each, number) for each in design.continuous for number in numbers)
@@ -64,6 +64,6 @@ def _typed(design: Design, sheet: Sheet, choices: Sequence[int] | None) -> list[
     return table
 
 
-def _proposed(row: ProposalRow, each: Continuous, number: str) -> float:
+def _proposed(row: ProposalRow, each: ContinuousParameter, number: str) -> float:
     gaussian = row["parameters"][each.variant][each.name]
     return gaussian["mean"] if number == "mean" else gaussian["scale"]

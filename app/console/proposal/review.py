@@ -6,9 +6,9 @@ from flask.typing import ResponseReturnValue
 from app.console.proposal import parameter_inputs
 from app.console.proposal.sheet import Sheet, SheetPage, percentages
 from app.console.shared.charts import reward_range
-from app.console.shared.experiment_layout import frame
+from app.console.shared.experiment_layout import layout_context
 from app.console.shared.forms import Form
-from app.console.shared.pages import go_to, page, visitor
+from app.console.shared.pages import current_user, go_to, page
 from app.console.shared.sentences import decision_headline, proposal_headline
 from app.experiments.allocations import AllocationRow, WinnerRow
 from app.experiments.design import Design, design_of
@@ -19,7 +19,7 @@ from app.proposals import approvals
 from app.proposals.content import content_of, latest_proposal, proposed_table
 from app.proposals.what_if import WhatIf, WhatIfView, what_if
 from app.reporting import progress
-from app.runtime.process_pool import run_aside
+from app.runtime.process_pool import run_in_pool
 from models import AuditEntry, Experiment, Proposal
 
 BROWSING = ("find", "show", "page", "turn_to", "listing")  # A link must not be able to bring edits along.
@@ -43,22 +43,24 @@ def answer_proposal(proposal_id: int) -> ResponseReturnValue:
     with form.checking():
         match form.value("action"), deciding:
             case "estimate", False:
-                estimate = run_aside(what_if, proposal_id, WhatIf(allocation=_allocation(design, sheet)))
+                estimate = run_in_pool(what_if, proposal_id, WhatIf(allocation=_allocation(design, sheet)))
             case "approve", False:
                 approval = form.parse(
                     approvals.Approval, allocation=_allocation(design, sheet) if sheet.edits else None
                 )
-                policy = approvals.approve(proposal_id, approval, visitor().actor)
+                policy = approvals.approve(proposal_id, approval, current_user().actor)
                 flash(f"Batch {policy.number} is approved.")
                 return go_to(".results", experiment_id=experiment_id)
             case "reject", _:
-                approvals.reject(proposal_id, form.parse(approvals.Remark), visitor().actor)
+                approvals.reject(proposal_id, form.parse(approvals.Remark), current_user().actor)
                 flash("The proposal is rejected.")
                 return go_to(".results", experiment_id=experiment_id)
             case "decide", True:
                 # Every segment is named, so a final proposal that arrived meanwhile cannot change what was read.
                 winners = _winners(design, sheet)
-                transitions.decide(experiment_id, form.parse(transitions.Decision, winners=winners), visitor().actor)
+                transitions.decide(
+                    experiment_id, form.parse(transitions.Decision, winners=winners), current_user().actor
+                )
                 flash("The decision is in force.")
                 return go_to(".report", experiment_id=experiment_id)
     return _show(proposal_id, form, sheet, deciding, estimate)
@@ -117,13 +119,13 @@ def _show(
     evidence = [each for segment in shown.segments for each in sheet.rows[segment]["evidence"].values()]
     return form.render(
         "proposal/page.html",
-        **frame(experiment),
+        **layout_context(experiment),
         proposal=found,
         headline=headline,
         warnings=content_of(found)["warnings"],
         answer=_answer(found),
         deciding=deciding,
-        editable=visitor().is_admin and (_can_decide if deciding else _can_approve)(experiment, found),
+        editable=current_user().is_admin and (_can_decide if deciding else _can_approve)(experiment, found),
         sheet=sheet,
         shown=shown,
         parameter_inputs=list(parameter_inputs.inputs(design, deciding)),

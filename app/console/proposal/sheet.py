@@ -14,7 +14,7 @@ from pydantic import Field, Json
 
 from app.console.shared.forms import Form
 from app.errors import InvalidInput
-from app.experiments.allocations import Table
+from app.experiments.allocations import AllocationTable
 from app.experiments.segments import canonical, segment_text
 from app.fields import Input
 from app.proposals.content import ProposalRow, is_flagged
@@ -43,7 +43,9 @@ class VariantTotal(NamedTuple):
 class Sheet:
     """`proposed` holds what each segment's inputs say before anyone edits them."""
 
-    def __init__(self, form: Form, rows: Sequence[ProposalRow], current: Table, proposed: list[list[str]]) -> None:
+    def __init__(
+        self, form: Form, rows: Sequence[ProposalRow], current: AllocationTable, proposed: list[list[str]]
+    ) -> None:
         self.rows, self.current, self.proposed, self.view = rows, current, proposed, form.parse(View)
         self.errors: dict[int, str] = {}
         self.wrong_input: dict[int, int] = {}  # Its place in the segment, where an error is about one input.
@@ -59,7 +61,7 @@ class Sheet:
     def typed(self, segment: int) -> list[str]:
         return self.edits.get(segment, self.proposed[segment])
 
-    def allocation(self) -> Table:
+    def allocation(self) -> AllocationTable:
         """A segment that was left alone keeps the proposal's exact numbers. Faults are put in `errors`."""
         table = [list(row["probabilities"].values()) for row in self.rows]
         for segment, typed in self.edits.items():
@@ -146,7 +148,7 @@ def percentages(probabilities: Sequence[float]) -> list[str]:
     return [f"{100 * part / whole:g}" for part in parts]
 
 
-def most_notable_first(rows: Sequence[ProposalRow], current: Table) -> list[int]:
+def most_notable_first(rows: Sequence[ProposalRow], current: AllocationTable) -> list[int]:
     """Flagged segments, then those whose shares would change most."""
     shift = np.abs(np.subtract([list(row["probabilities"].values()) for row in rows], current)).sum(axis=1).tolist()
     return sorted(range(len(rows)), key=lambda segment: (not is_flagged(rows[segment]), -shift[segment]))

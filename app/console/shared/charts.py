@@ -24,7 +24,7 @@ _ROUND_SECONDS = [
     *(3600 * hours for hours in (1, 2, 3, 6, 12)),
 ]
 
-Tick = tuple[float, str]
+type Tick = tuple[float, str]
 _SHARE_TICKS: list[Tick] = [(100 - share, f"{share}%") for share in range(0, 101, 25)]
 _REWARD_TICKS: list[Tick] = [(100 - share, f"{share / 100:g}") for share in range(0, 101, 25)]
 

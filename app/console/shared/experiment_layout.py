@@ -13,7 +13,7 @@ from models import Experiment
 from models.experiments import OPEN_STATES
 
 
-def frame(experiment: Experiment) -> dict[str, Any]:
+def layout_context(experiment: Experiment) -> dict[str, Any]:
     design = design_of(experiment)
     return {
         "experiment": experiment_view(experiment),

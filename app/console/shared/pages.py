@@ -9,11 +9,11 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import Forbidden
 from werkzeug.routing import IntegerConverter, Map
 
-from app.accounts.sessions import Visitor, find_visitor
+from app.accounts.sessions import User, signed_in_user
 from app.console.shared.security import load_signing_key, require_csrf_token
 from app.runtime import settings
 
-Access = Literal["anyone", "viewer", "admin"]
+type Access = Literal["anyone", "viewer", "admin"]
 
 FORM_BYTES = 2 * 2**20  # Holds an edit to every probability of the largest experiment.
 
@@ -43,13 +43,13 @@ def page[View: Callable[..., ResponseReturnValue]](
     def declare(view: View) -> View:
         def serve(**path: Any) -> ResponseReturnValue:
             load_signing_key()  # Without a database there is no session: answer 503 rather than "please sign in".
-            g.visitor = find_visitor(session["visit"]) if "visit" in session else None
-            if access != "anyone" and g.visitor is None:
+            g.user = signed_in_user(session["visit"]) if "visit" in session else None
+            if access != "anyone" and g.user is None:
                 wanted = request.full_path.rstrip("?") if request.method == "GET" and request.path != "/" else None
                 return go_to(".sign_in", next=wanted)
-            if g.visitor:
-                structlog.contextvars.bind_contextvars(actor=g.visitor.actor)
-            if access == "admin" and not visitor().is_admin:
+            if g.user:
+                structlog.contextvars.bind_contextvars(actor=g.user.actor)
+            if access == "admin" and not current_user().is_admin:
                 raise Forbidden("Only an admin can do this. You are signed in as a viewer.")
             if request.method == "POST":
                 request.max_content_length, request.max_form_memory_size = max_bytes, FORM_BYTES
@@ -63,8 +63,8 @@ def page[View: Callable[..., ResponseReturnValue]](
     return declare
 
 
-def visitor() -> Visitor:
-    return cast(Visitor, g.visitor)
+def current_user() -> User:
+    return cast(User, g.user)
 
 
 def go_to(endpoint: str, **values: Any) -> ResponseReturnValue:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from app.console.shared.charts import Chart, Line, Tick, reward_range, reward_ticks
-from app.experiments.design import Continuous
+from app.experiments.design import ContinuousParameter
 from app.experiments.parameter_settings import ParameterRange
 from app.proposals.parameter_responses import ResponseView
 from app.wording import number_text
@@ -13,7 +13,7 @@ from app.wording import number_text
 MOST_TICKS, TICK_CHARACTERS = 6, 28  # All the labels of an axis together, so that they fit on a phone.
 
 
-def response_chart(each: Continuous, response: ResponseView, marked: float, look: int) -> Chart | None:
+def response_chart(each: ContinuousParameter, response: ResponseView, marked: float, look: int) -> Chart | None:
     """Reward against value with its band of doubt, and an upright line at the `marked` value."""
     rewards, lows, highs = response["reward"], response["reward_low"], response["reward_high"]
     if not (rewards and lows and highs):

@@ -4,13 +4,13 @@ import pytest
 from click.testing import CliRunner
 from sqlalchemy import select, update
 
-from app.accounts.login_throttling import count_guess
+from app.accounts.login_throttling import count_attempt
 from app.accounts.password_links import create_first_link
 from app.cli.main import cli
 from app.errors import InvalidInput
 from app.runtime import now
 from app.server.factory import create_app
-from models import Person, SignInLink, Visit, db, writing
+from models import LoginSession, Person, SignInLink, db, writing
 from tests.console.visitors import PASSWORD, Visitor, new_link
 
 
@@ -46,7 +46,7 @@ def test_links_and_visits_expire(app, admin):
     link = new_link(app, "auditor", "viewer")
 
     with app.app_context(), writing() as session:
-        for table in (SignInLink, Visit):
+        for table in (SignInLink, LoginSession):
             session.execute(update(table).values(expires_at=now()))
 
     Visitor(app).open(link, status=404)
@@ -72,11 +72,11 @@ def test_the_wait_doubles_with_each_guess(app):
     with app.app_context():
         start = now()
         for _ in range(5):
-            count_guess("owner", start)
-        count_guess("owner", start + timedelta(seconds=15))
+            count_attempt("owner", start)
+        count_attempt("owner", start + timedelta(seconds=15))
 
         with pytest.raises(InvalidInput, match="Try again in 30 s"):
-            count_guess("Owner", start + timedelta(seconds=15))
+            count_attempt("Owner", start + timedelta(seconds=15))
 
 
 def test_a_cookie_works_on_another_node_until_signing_out(admin, settings):

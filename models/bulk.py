@@ -15,11 +15,12 @@ from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from models.types import Moment, microseconds, moment_at
 
-Row = dict[str, Any]
-Conversions = dict[str, Callable[[Any], Any]]
+type Conversions = dict[str, Callable[[Any], Any]]
 
 
-def find_rows(connection: Connection, table: Table, scope: str, scope_id: int, keys: Iterable[str]) -> list[Row]:
+def find_rows(
+    connection: Connection, table: Table, scope: str, scope_id: int, keys: Iterable[str]
+) -> list[dict[str, object]]:
     """Those with these keys. The table has a unique index on its columns `scope` and `key`."""
     names = table.columns.keys()
     rows = f"SELECT {', '.join(names)} FROM {table.name} WHERE {scope} ="
@@ -39,14 +40,18 @@ def find_rows(connection: Connection, table: Table, scope: str, scope_id: int, k
     return found
 
 
-def insert_rows(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], on_conflict: str = "") -> None:
+def insert_rows(
+    connection: Connection, table: Table, rows: Sequence[Mapping[str, object]], on_conflict: str = ""
+) -> None:
     """All rows have the same columns."""
     if rows:
         names = tuple(rows[0])
         _send(connection, _insert(connection.dialect.name, table, names, on_conflict), table, names, rows)
 
 
-def update_rows(connection: Connection, table: Table, names: tuple[str, ...], rows: Sequence[Row]) -> None:
+def update_rows(
+    connection: Connection, table: Table, names: tuple[str, ...], rows: Sequence[Mapping[str, object]]
+) -> None:
     """Write these columns of the rows, which are found by their `id`."""
     if rows:
         _send(connection, _update(connection.dialect.name, table, names), table, (*names, "id"), rows)
@@ -75,9 +80,9 @@ def _cells(table: Table, names: tuple[str, ...]) -> list[str]:
 
 
 def _send(
-    connection: Connection, sql: str, table: Table, names: tuple[str, ...], rows: Sequence[Mapping[str, Any]]
+    connection: Connection, sql: str, table: Table, names: tuple[str, ...], rows: Sequence[Mapping[str, object]]
 ) -> None:
-    columns = {name: [row[name] for row in rows] for name in names}
+    columns: dict[str, list[Any]] = {name: [row[name] for row in rows] for name in names}
     for kind, convert in ((Moment, microseconds), (JSON, json.dumps)):
         for name in columns.keys() & _columns_of(table, kind):
             columns[name] = [None if value is None else convert(value) for value in columns[name]]

@@ -1,0 +1,57 @@
+"""Instances as typed dictionaries. Routing uses these in place of `Instance` objects, which cost more to build."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, TypedDict, cast
+
+from sqlalchemy import Connection, Table
+
+from models.bulk import find_rows, insert_rows, update_rows
+from models.instances import Instance, Outcome, Reason
+
+INSTANCES = cast(Table, Instance.__table__)
+
+
+class NewInstanceRow(TypedDict):
+    """Every column of `Instance` but the id, which the database assigns."""
+
+    process_id: int
+    key: str
+    experiment_id: int
+    batch: int
+    segment: int | None
+    variant: int
+    probability: float
+    reason: Reason
+    unknown_context: dict[str, str | None] | None
+    parameters: dict[str, float] | None
+    draws: dict[str, Any] | None
+    started_at: datetime
+    ended_at: datetime | None
+    outcome: Outcome | None
+    metrics: dict[str, float] | None
+    engine_instance_id: str | None
+
+
+class InstanceRow(NewInstanceRow):
+    id: int
+
+
+def row_of(instance: Instance) -> InstanceRow:
+    """The columns of an instance that the session has just loaded."""
+    return cast(InstanceRow, vars(instance))
+
+
+def stored_rows(connection: Connection, process_id: int, keys: Iterable[str]) -> dict[str, InstanceRow]:
+    """The process's instances that have these keys, by key."""
+    rows = cast(list[InstanceRow], find_rows(connection, INSTANCES, "process_id", process_id, keys))
+    return {row["key"]: row for row in rows}
+
+
+def insert_instances(connection: Connection, rows: Sequence[NewInstanceRow]) -> None:
+    insert_rows(connection, INSTANCES, rows)
+
+
+def update_ends(connection: Connection, rows: Sequence[InstanceRow]) -> None:
+    """Write the columns that a completion can change."""
+    update_rows(connection, INSTANCES, ("started_at", "ended_at", "outcome", "metrics"), rows)
