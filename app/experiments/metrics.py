@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
 import numpy as np
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import ColumnElement, Float, func, or_, select
 
 from app.experiments.design import Design
 from app.learning.metrics.metric import Metric
@@ -15,9 +15,11 @@ from models import Instance, db
 
 def stored_value(name: str) -> ColumnElement[float]:
     """Null where the instance has no such metric."""
-    # Older SQLite compares a name as it is spelt in the stored text, which escapes all but ASCII.
-    spelt = json.dumps(name)[1:-1] if db.engine.dialect.name == "sqlite" else name
-    value: ColumnElement[float] = Instance.metrics[spelt].as_float()
+    if db.engine.dialect.name == "sqlite":
+        # Before 3.45, SQLite matches a name as it is spelt in the stored text, where all but ASCII is escaped.
+        # SQLAlchemy would escape those escapes again, so the path is written here.
+        return func.json_extract(Instance.metrics, f"$.{json.dumps(name)}", type_=Float)
+    value: ColumnElement[float] = Instance.metrics[name].as_float()
     return value
 
 
