@@ -2,7 +2,10 @@
 
 
 class VariantryError(Exception):
-    """`field` names the input at fault, as a dotted path, where there is one."""
+    """The base of every error that users are shown.
+
+    `field` is the dotted path of the input at fault, if there is one.
+    """
 
     def __init__(self, message: str, field: str | None = None) -> None:
         super().__init__(message, field)
@@ -21,7 +24,7 @@ class TooLarge(VariantryError):
 
 
 class NotFound(VariantryError):
-    """No such process, experiment, proposal or instance."""
+    """The process, experiment, proposal or instance does not exist."""
 
 
 class Conflict(VariantryError):

@@ -1,4 +1,4 @@
-"""Building blocks for everything that users send."""
+"""Validation of what users send: the base class of every input, and the field types that many inputs share."""
 
 import re
 from datetime import UTC, datetime
@@ -18,7 +18,7 @@ class Input(BaseModel):
 
 
 class InvalidFields(InvalidInput):
-    """Everything that is wrong with one input, as (field, message). The error itself tells of the first."""
+    """Lists everything that is wrong with one input, as (field, message). The error's own message is the first."""
 
     def __init__(self, problems: list[tuple[str, str]]) -> None:
         super().__init__(problems[0][1], problems[0][0])
@@ -26,7 +26,10 @@ class InvalidFields(InvalidInput):
 
 
 def parse[Model: BaseModel](model: type[Model], data: object, *, from_text: bool = False) -> Model:
-    """`from_text` is for forms and query strings, where a number arrives as a string."""
+    """Validate `data`, or raise InvalidFields.
+
+    Set `from_text` for forms and query strings, where numbers arrive as text.
+    """
     try:
         return model.model_validate(data, strict=False if from_text else None)
     except ValidationError as error:

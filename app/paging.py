@@ -1,4 +1,4 @@
-"""Lists by cursor, newest first: a late page costs no more than the first."""
+"""Cursor pagination, newest first. Unlike with offsets, a late page costs no more than the first."""
 
 from collections.abc import Callable
 from typing import Any, TypedDict

@@ -1,4 +1,4 @@
-"""Figures as a process owner reads them."""
+"""Writes durations and numbers as text for people."""
 
 from itertools import pairwise
 
@@ -17,10 +17,10 @@ def duration_text(seconds: float) -> str:
 
 
 def number_text(value: float) -> str:
-    """Without the last digits' rounding errors, and without separators, so that it can be typed back."""
+    """Write a number so that it can be typed back: with no separators, and no rounding errors in its last digits."""
     return f"{value + 0.0:.15g}"
 
 
 def figure_text(value: float) -> str:
-    """A figure of any unit, to three digits or to the whole number, such as "12.3" or "1,250"."""
+    """Round a figure to three digits, or to a whole number if it is large, as in "12.3" or "1,250"."""
     return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"

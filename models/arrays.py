@@ -1,4 +1,7 @@
-"""Whole columns as arrays. The database joins each into one value, so that Python never handles a row."""
+"""Reads whole columns into NumPy arrays.
+
+The database joins each column into one value, so Python never handles a row.
+"""
 
 from typing import Any
 
@@ -8,7 +11,7 @@ from sqlalchemy import BigInteger, ColumnElement, Connection, Float, Select, cas
 
 
 def number_columns(connection: Connection, query: Select[*tuple[Any, ...]]) -> dict[str, NDArray[Any]]:
-    """The query's columns by name. An integer must never be null; a float's null becomes NaN."""
+    """Return the query's columns by name. An integer column must hold no null, and a float's null becomes NaN."""
     rows, is_sqlite = query.subquery().columns, connection.dialect.name == "sqlite"
     kinds = ["f8" if isinstance(column.type, Float) else "i8" for column in rows]
     joined = connection.execute(select(*(_joined(column, is_sqlite) for column in rows))).one()
@@ -21,7 +24,7 @@ def number_columns(connection: Connection, query: Select[*tuple[Any, ...]]) -> d
 
 
 def _joined(column: ColumnElement[Any], is_sqlite: bool) -> ColumnElement[Any]:
-    """SQLite writes a float with 15 digits, so its last one or two may be lost."""
+    """Aggregate a column into one value. SQLite writes a float with 15 digits, so its last one or two may be lost."""
     if is_float := isinstance(column.type, Float):
         column = func.coalesce(column, literal_column("'NaN'"))
     if is_sqlite:

@@ -1,7 +1,7 @@
-"""Many rows in one statement, as plain dicts. For routing, where SQLAlchemy's work per row costs more than the SQL.
+"""Reads and writes many rows in one statement. Routing uses this, as SQLAlchemy's work per row costs more than the SQL.
 
-PostgreSQL gets the rows as one JSON value, which is far cheaper to send than a parameter per cell. SQLite gets
-parameters, which cost it little; and it would round floats that it read from JSON.
+PostgreSQL gets the rows as one JSON value, which is far cheaper to send than a parameter for each cell. SQLite gets
+parameters, because they cost it little and it would round floats that it read from JSON.
 """
 
 import json
@@ -21,14 +21,19 @@ type Conversions = dict[str, Callable[[Any], Any]]
 def find_rows(
     connection: Connection, table: Table, scope: str, scope_id: int, keys: Iterable[str]
 ) -> list[dict[str, object]]:
-    """Those with these keys. The table has a unique index on its columns `scope` and `key`."""
+    """Return the rows with these keys whose column `scope` is `scope_id`.
+
+    The table needs a unique index on `scope` and `key`.
+    """
     names = table.columns.keys()
     rows = f"SELECT {', '.join(names)} FROM {table.name} WHERE {scope} ="
     conversions: Conversions = dict.fromkeys(_columns_of(table, Moment), moment_at)
     if connection.dialect.name == "sqlite":
         conversions |= dict.fromkeys(_columns_of(table, JSON), json.loads)
         sql = f"{rows} ?2 AND key IN (SELECT value FROM json_each(?1))"
-    else:  # A lookup per key. Given a list, the planner scans all of a scope that its statistics have yet to see.
+    # This forces one index lookup per key. Given a list, the planner would scan a whole scope that is too new for its
+    # statistics.
+    else:
         sql = f"SELECT found.* FROM json_array_elements_text(%s::json) AS wanted, LATERAL ({rows} %s AND key = wanted"
         sql += " LIMIT 1) AS found"
     result = connection.exec_driver_sql(sql, (orjson.dumps(list(keys)).decode(), scope_id))
@@ -43,7 +48,7 @@ def find_rows(
 def insert_rows(
     connection: Connection, table: Table, rows: Sequence[Mapping[str, object]], on_conflict: str = ""
 ) -> None:
-    """All rows have the same columns."""
+    """Insert the rows, which must all have the same columns."""
     if rows:
         names = tuple(rows[0])
         _send(connection, _insert(connection.dialect.name, table, names, on_conflict), table, names, rows)

@@ -35,7 +35,8 @@ db = SQLAlchemy(metadata=Base.metadata)
 
 
 def connect(app: Flask, url: str) -> None:
-    backend = import_module(f"models.{make_url(url).get_backend_name()}")  # Loading psycopg takes a tenth of a second.
+    # Only the backend in use is imported, since psycopg takes a tenth of a second to load.
+    backend = import_module(f"models.{make_url(url).get_backend_name()}")
     app.config["SQLALCHEMY_DATABASE_URI"] = url
     app.config["SQLALCHEMY_ENGINE_OPTIONS"] = backend.ENGINE_OPTIONS | {
         "pool_timeout": LOCK_TIMEOUT_SECONDS,
@@ -48,9 +49,9 @@ def connect(app: Flask, url: str) -> None:
 
 @contextmanager
 def writing(*, migrating: bool = False) -> Iterator[Session]:
-    """A transaction that writes. It commits at the end of the block, and rolls back on an error.
+    """Open a transaction that writes. It commits at the end of the block, and rolls back on an error.
 
-    One that is `migrating` has no time limits on PostgreSQL, and no foreign keys on SQLite.
+    A transaction that is `migrating` has no time limits on PostgreSQL, and no foreign keys on SQLite.
     """
     session = db.session()
     session.rollback()  # SQLite cannot turn an earlier read into a write once someone else has committed.
@@ -60,14 +61,14 @@ def writing(*, migrating: bool = False) -> Iterator[Session]:
 
 
 def database_time() -> datetime:
-    """The one clock that all nodes share. SQLite runs on ours."""
+    """Return the time on the database's clock, which all nodes share. With SQLite, that is this machine's clock."""
     if db.engine.name == "sqlite":
         return datetime.now(UTC)
     return db.session.scalars(select(func.clock_timestamp(type_=DateTime(timezone=True)))).one()
 
 
 def is_outage(error: Exception) -> bool:
-    """Whether the same work may succeed later."""
+    """Return whether the database is only unavailable, so that the same work may succeed later."""
     if isinstance(error, InternalError):  # PostgreSQL ended an idle transaction, or is read-only during a failover.
         return getattr(error.orig, "sqlstate", None) in ("25P03", "25006")
     return isinstance(error, OperationalError | InterfaceError | PoolTimeout)

@@ -14,6 +14,8 @@ StartState = Literal["waiting", "unknown", "refused"]
 
 
 class EngineContact(Base):
+    """How the latest call to an engine went."""
+
     __tablename__ = "engine_contacts"
 
     engine: Mapped[str] = mapped_column(primary_key=True)
@@ -41,15 +43,16 @@ class Collection(Base):
     __tablename__ = "collections"
 
     experiment_id: Mapped[ExperimentId] = mapped_column(primary_key=True)
-    read_until: Mapped[datetime | None]  # By the engine's clock.
-    last_instance_id: Mapped[int] = mapped_column(BigInteger, default=0)  # The newest that was looked for.
+    read_until: Mapped[datetime | None]  # This time is on the engine's clock.
+    # This is the newest instance that a collection has looked for.
+    last_instance_id: Mapped[int] = mapped_column(BigInteger, default=0)
     swept_at: Mapped[datetime | None]
     collected_at: Mapped[datetime | None]  # When the latest complete collection began.
     error: Mapped[str | None]  # Of the latest try.
 
 
 class EngineStart(Base):
-    """A start that was asked for. The row goes once the instance has its engine's id."""
+    """A start that is queued for the engine. The row is deleted once the instance has the engine's id."""
 
     __tablename__ = "engine_starts"
     __table_args__ = (
@@ -66,8 +69,8 @@ class EngineStart(Base):
     variables: Mapped[dict[str, Any]] = mapped_column(Json)
     asked_at: Mapped[datetime]
     state: Mapped[StartState] = mapped_column(Text)
-    may_exist: Mapped[bool]  # Look for it in the engine before sending it.
-    sends: Mapped[int]  # Raising it is the claim to send: of two senders, only one's update matches.
+    may_exist: Mapped[bool]  # If true, look for the instance in the engine before sending it.
+    sends: Mapped[int]  # A sender claims the start by raising this count. Of two senders, only one's update matches.
     sent_at: Mapped[datetime | None]
-    due_at: Mapped[datetime | None]  # None once refused.
+    due_at: Mapped[datetime | None]  # It is None once the start is refused.
     error: Mapped[str | None]  # None in the state `unknown` means that the sender has not come back yet.

@@ -24,14 +24,16 @@ def partial_index(name: str, *columns: str, where: str, unique: bool = False) ->
 
 
 class Process(Base):
-    """Its row is the lock for everything that routes, completes or changes how instances are routed."""
+    """A business process. Its row is the lock for routing, completing and any change to how cases are routed."""
 
     __tablename__ = "processes"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     key: Mapped[str] = mapped_column(unique=True)
-    revision: Mapped[int] = mapped_column(default=0)  # Tells each worker that its routing plan is out of date.
-    depth: Mapped[int] = mapped_column(default=0)  # How many processes come before it in a case. Orders the locks.
+    # Raising it tells each worker that its routing plan is out of date.
+    revision: Mapped[int] = mapped_column(default=0)
+    # This counts the processes before it in a case. Locks are taken in this order.
+    depth: Mapped[int] = mapped_column(default=0)
 
 
 class History(Base):
@@ -56,22 +58,22 @@ class Experiment(Base):
     process_id: Mapped[int] = mapped_column(ForeignKey("processes.id"), index=True)
     state: Mapped[State] = mapped_column(Text)
     created_at: Mapped[datetime]
-    settings: Mapped[dict[str, Any]] = mapped_column(Json)
+    settings: Mapped[dict[str, Any]] = mapped_column(Json)  # Read them only through `settings_of`.
     seed: Mapped[int] = mapped_column(BigInteger)
     history_id: Mapped[int | None] = mapped_column(ForeignKey("histories.id"))
-    observe: Mapped[int | None]  # Instances to watch in place of a history.
-    quantiles: Mapped[list[float] | None] = mapped_column(Json)  # None while observing.
+    observe: Mapped[int | None]  # This many instances are watched in place of a history.
+    quantiles: Mapped[list[float] | None] = mapped_column(Json)  # It is None while the history is being observed.
     batch: Mapped[int] = mapped_column(default=0)  # The number of the latest batch policy.
     batch_in_force: Mapped[bool] = mapped_column(default=False)  # Cool-off and stopping end a batch for good.
     winners: Mapped[list[int] | None] = mapped_column(Json)  # The decision: a variant per segment.
     decided_values: Mapped[list[dict[str, float]] | None] = mapped_column(PackedJson)  # Each winner's parameters.
-    learning_due_at: Mapped[datetime | None] = mapped_column(index=True)  # None: the scheduler leaves it alone.
+    learning_due_at: Mapped[datetime | None] = mapped_column(index=True)  # With None, the scheduler leaves it alone.
 
     process: Mapped[Process] = relationship()
 
 
 class Proposal(Base):
-    """Only `status` ever changes."""
+    """What a learning run suggests. Only `status` ever changes."""
 
     __tablename__ = "proposals"
     __table_args__ = (
@@ -88,12 +90,14 @@ class Proposal(Base):
     created_at: Mapped[datetime]
     as_of: Mapped[datetime]
     after_batch: Mapped[int]  # The latest batch policy when it was written.
-    activity: Mapped[int] = mapped_column(BigInteger)  # The starts and ends that it rests on.
+    activity: Mapped[int] = mapped_column(BigInteger)  # This is `tallies.activity` at the time of the run.
     batch_size: Mapped[int]
     content: Mapped[dict[str, Any]] = mapped_column(PackedJson, deferred=True)
 
 
 class BatchPolicy(Base):
+    """An approved proposal, with any edits. It routes the next `size` instances."""
+
     __tablename__ = "batch_policies"
     __table_args__ = (CheckConstraint("size > 0", "size"),)
 
@@ -103,13 +107,14 @@ class BatchPolicy(Base):
     approved_at: Mapped[datetime]
     approved_by: Mapped[str]
     size: Mapped[int]
-    allocation: Mapped[list[list[float]]] = mapped_column(PackedJson, deferred=True)  # Segment by variant.
+    # It has a row for each segment and a column for each variant.
+    allocation: Mapped[list[list[float]]] = mapped_column(PackedJson, deferred=True)
     # Per segment, the mean and scale of each continuous parameter, by variant and name.
     parameters: Mapped[list[dict[str, Any]] | None] = mapped_column(PackedJson, deferred=True)
 
 
 class LearningRun(Base):
-    """A running row is also the lease that keeps other processes from learning the same experiment."""
+    """A learning run. While it runs, its row is also the lease that keeps others from learning the same experiment."""
 
     __tablename__ = "learning_runs"
     __table_args__ = (

@@ -16,7 +16,10 @@ NO_BATCH = 0
 
 
 class Instance(Base):
-    """The reward is not stored: it follows from the duration, the outcome and the experiment's quantiles."""
+    """A routed case.
+
+    Its reward is not stored, since it follows from its duration, its outcome and the experiment's quantiles.
+    """
 
     __tablename__ = "instances"
     __table_args__ = (
@@ -26,7 +29,7 @@ class Instance(Base):
         Index(None, "experiment_id", "id"),
         partial_index("running_instances", "experiment_id", "started_at", where="ended_at IS NULL"),
         partial_index("unplaced_instances", "experiment_id", "id", where="unknown_context IS NOT NULL"),
-        NEVER_REUSE_IDS,  # Or a case routed after a deletion could slip behind a reader that goes by id.
+        NEVER_REUSE_IDS,  # With a reused id, a reader that goes through the instances by id could miss a new one.
     )
 
     id: Mapped[int] = mapped_column(BigId, primary_key=True)
@@ -49,7 +52,10 @@ class Instance(Base):
 
 
 class Tally(Base):
-    """Written in the same transaction as the instances, so that nothing ever has to count those."""
+    """Counts for one batch and variant.
+
+    They are written in the same transaction as the instances, so they are always exact.
+    """
 
     __tablename__ = "tallies"
 
@@ -61,5 +67,7 @@ class Tally(Base):
     failed: Mapped[int] = mapped_column(BigInteger)
     cancelled: Mapped[int] = mapped_column(BigInteger)
     void: Mapped[int] = mapped_column(BigInteger)
-    deleted: Mapped[int] = mapped_column(BigInteger)  # In none of the other counts, but each took a place in its batch.
-    amended: Mapped[int] = mapped_column(BigInteger, server_default="0")  # Reports of metrics after the end.
+    # Deleted instances are in no other count, but each took a place in its batch.
+    deleted: Mapped[int] = mapped_column(BigInteger)
+    # This counts the reports of metrics that came after an instance's end.
+    amended: Mapped[int] = mapped_column(BigInteger, server_default="0")

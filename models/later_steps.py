@@ -8,12 +8,15 @@ from models.experiments import ExperimentId
 
 
 class StepLink(Base):
-    """It outlasts the experiment's closing, since the instances of a closed one still end with their cases."""
+    """Makes an experiment a later step of another process.
+
+    It stays after the experiment closes, because its instances still end with their cases.
+    """
 
     __tablename__ = "links"
 
     experiment_id: Mapped[ExperimentId] = mapped_column(primary_key=True)
     process_id: Mapped[int] = mapped_column(ForeignKey("processes.id"))
     follows_id: Mapped[int] = mapped_column(ForeignKey("processes.id"), index=True)
-    # Instances up to this id are of a time when cases passed the step without this experiment.
+    # The followed process's instances up to this id may have passed the step before this experiment existed.
     unrecorded_until: Mapped[int] = mapped_column(BigInteger)

@@ -29,7 +29,7 @@ class SignInLink(Base):
     __tablename__ = "sign_in_links"
 
     digest: Mapped[str] = mapped_column(primary_key=True)
-    person_id: Mapped[PersonId | None]  # None: whoever opens it becomes the first admin.
+    person_id: Mapped[PersonId | None]  # With None, whoever opens the link becomes the first admin.
     expires_at: Mapped[datetime]
 
 
@@ -44,7 +44,10 @@ class LoginSession(Base):
 
 
 class LoginAttempts(Base):
-    """Kept for any name that was tried, so that waiting does not reveal which names exist."""
+    """Recent sign-in attempts with one name.
+
+    Unknown names are counted too, so that a wait does not reveal which exist.
+    """
 
     __tablename__ = "password_guesses"
 
@@ -54,7 +57,7 @@ class LoginAttempts(Base):
 
 
 class SessionSecret(Base):
-    """The one key with which every worker and node signs cookies. It alone signs nobody in."""
+    """The one key with which every worker and node signs cookies. The key alone is not enough to sign anyone in."""
 
     __tablename__ = "session_secret"
     __table_args__ = (CheckConstraint("id = 1", "one_row"),)

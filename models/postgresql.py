@@ -1,4 +1,6 @@
-"""PostgreSQL without unbounded waits: on a lock, on a node that died holding one, or on a silent server."""
+"""Sets PostgreSQL up so that no wait is unbounded: for a lock, for a node that died holding one, or for a silent
+server.
+"""
 
 from typing import Any
 
@@ -7,7 +9,7 @@ from sqlalchemy import Connection, Engine, event
 
 # A node that dies inside a transaction may never close its connection. The server frees its locks after this long.
 ABANDONED_SECONDS = 15
-SILENCE_SECONDS = 30  # Far longer than any statement takes, outside migrations.
+SILENCE_SECONDS = 30  # This is far longer than any statement takes, outside migrations.
 ENGINE_OPTIONS: dict[str, Any] = {
     # Reads need no transaction: under READ COMMITTED it would add two round trips and promise nothing.
     "isolation_level": "AUTOCOMMIT",
@@ -17,7 +19,10 @@ ENGINE_OPTIONS: dict[str, Any] = {
 
 
 class ImpatientConnection(psycopg.Connection[Any]):
-    """TCP cannot tell a frozen server from a slow one, and the server's own timeouts freeze with it."""
+    """A connection that gives up on a silent server.
+
+    TCP cannot tell a frozen server from a slow one, and the server's own timeouts freeze with it.
+    """
 
     patience: float | None = SILENCE_SECONDS
 
@@ -31,11 +36,11 @@ class ImpatientConnection(psycopg.Connection[Any]):
 
 
 def prepare(engine: Engine, lock_timeout: float) -> None:
-    # Set per transaction, which costs no round trip and also works through PgBouncer.
+    # The limits are set in each transaction, which costs no extra round trip and also works through PgBouncer.
     begin_writing = (
         f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{lock_timeout}s';"
         f" SET LOCAL idle_in_transaction_session_timeout = '{ABANDONED_SECONDS}s';"
-        # Writes go by index. A scan that suited a new, empty table would stay in their prepared plans as it fills.
+        # Force the use of indexes. A prepared plan that scans a new, empty table would be kept as the table fills.
         " SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;"
         " SET LOCAL jit = off"
     )

@@ -1,4 +1,4 @@
-"""Bringing a database up to the current schema."""
+"""Brings a database up to the current schema."""
 
 from pathlib import Path
 
@@ -22,7 +22,10 @@ def alembic_config(connection: Connection) -> Config:
 
 
 def migrate() -> None:
-    """One transaction under one lock: of several nodes that start at once, the later ones find nothing to do."""
+    """Migrate in one transaction and under one lock.
+
+    If several nodes start at once, the later ones find nothing to do.
+    """
     if _is_current():  # Then a command needs neither the lock nor room on the disk.
         return
     with writing(migrating=True) as session:

@@ -17,9 +17,10 @@ MAX_LOG_BYTES = 64 * 2**20
 ENGINE_OPTIONS: dict[str, Any] = {
     "connect_args": {"timeout": BUSY_SECONDS, "isolation_level": None},  # We start transactions, not the driver.
     "max_overflow": -1,
-    "pool_use_lifo": True,  # The connection whose cache is warm.
+    "pool_use_lifo": True,  # Reuse the latest connection, whose cache is warm.
 }
-# The read opens the log, which can find the file locked, and keeps it from being removed.
+# The final SELECT opens the write-ahead log, so any wait for a lock happens here. It also keeps the log from being
+# removed.
 _OPENING = f"""
     PRAGMA journal_mode = WAL;
     PRAGMA journal_size_limit = {MAX_LOG_BYTES};
@@ -56,7 +57,7 @@ def prepare(engine: Engine, lock_timeout: float) -> None:
             driver.execute("BEGIN")
             return
         try:
-            # The log starts over only between two writers, and writers that take turns leave no such gap.
+            # SQLite restarts its log only in a gap between writers. Under steady load there is none, so force it.
             if log.stat().st_size > MAX_LOG_BYTES:
                 driver.execute("PRAGMA wal_checkpoint(RESTART)").close()
             _when_free(lambda: driver.execute("BEGIN IMMEDIATE"), lock_timeout)

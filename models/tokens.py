@@ -1,4 +1,4 @@
-"""Credentials."""
+"""API tokens."""
 
 from datetime import datetime
 

@@ -23,7 +23,7 @@ def moment_at(count: int) -> datetime:
 
 
 class Moment(TypeDecorator[datetime]):
-    """Microseconds since 1970 in UTC: durations are exact, and learning reads them without parsing dates."""
+    """A time, stored as microseconds since 1970 in UTC. Durations are then exact, and learning need not parse dates."""
 
     impl = BigInteger
     cache_ok = True
@@ -36,7 +36,7 @@ class Moment(TypeDecorator[datetime]):
 
 
 class PackedJson(TypeDecorator[Any]):
-    """Compressed JSON: a proposal for 1,000 segments runs to megabytes, and is only ever read whole."""
+    """Compressed JSON. A proposal for 1,000 segments takes megabytes, and is only ever read whole."""
 
     impl = LargeBinary
     cache_ok = True

@@ -17,8 +17,8 @@ class Delivery(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     experiment_id: Mapped[ExperimentId]
-    subject: Mapped[str]  # Nobody is told twice about one subject.
-    webhook: Mapped[str]  # Its name in the settings; the address itself is a secret.
+    subject: Mapped[str]  # This names the event and its occasion. Each webhook gets one message per subject.
+    webhook: Mapped[str]  # This is its name in the settings. The address is a secret, and is not stored.
     message: Mapped[dict[str, Any]] = mapped_column(Json)
     created_at: Mapped[datetime]
     attempts: Mapped[int] = mapped_column(default=0)

@@ -1,1 +1,1 @@
-"""Who may do what."""
+"""Who may do what: API tokens, and the people who sign in to the console."""

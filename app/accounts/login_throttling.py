@@ -1,4 +1,4 @@
-"""Slowing down password guessing, across all workers and nodes."""
+"""Slows down password guessing. The attempts are counted in the database, so the limit holds across all nodes."""
 
 import math
 from datetime import datetime, timedelta
@@ -18,7 +18,10 @@ MEMORY = timedelta(days=1)
 
 
 def count_attempt(name: str, now: datetime) -> None:
-    """Call it before checking the password, or guesses sent at once would all get through."""
+    """Count a sign-in attempt, or refuse it if the name has to wait.
+
+    Call it before checking the password. Otherwise attempts that are sent at the same moment would all get through.
+    """
     key = digest(folded(name))
     try:
         with writing() as session:

@@ -1,4 +1,4 @@
-"""One-time links, with which a person chooses a password. Nobody is ever given one."""
+"""One-time links with which people choose their own passwords, so that no password is ever handed out."""
 
 import secrets
 from datetime import timedelta
@@ -20,27 +20,30 @@ _SPENT = "This link has been used or has expired. Ask an admin for a new one, or
 
 
 class Welcome(Input):
-    """Only the first admin gives a name."""
+    """The form that a link leads to. Only the first admin gives a name, since everyone else already has one."""
 
     name: Name | None = None
     password: NewPassword
 
 
 def create_link(person_id: int, address: str) -> str:
-    """It replaces the person's earlier links. `address` serves where no public URL is set."""
+    """Make a link that replaces the person's earlier ones. It starts with `address` if no public URL is set."""
     with writing() as session:
         session.execute(delete(SignInLink).filter_by(person_id=find_person(person_id).id))
         return _add_link(person_id, address)
 
 
 def create_first_link(address: str) -> str | None:
-    """A link that makes the first admin, for as long as no admin can sign in."""
+    """Make a link that creates the first admin. Return None if an admin can already sign in."""
     with writing():
         return None if _has_admin() else _add_link(None, address)
 
 
 def invited_person(code: str) -> Person | None:
-    """None for the first admin's link. Looking does not use a link up, so a chat tool's preview does no harm."""
+    """Return the person whom the link is for, or None if it creates the first admin.
+
+    This does not use the link up, so a chat tool that fetches a preview does no harm.
+    """
     link = db.session.get(SignInLink, digest(code))
     if link is None or link.expires_at < now() or (link.person_id is None and _has_admin()):
         raise NotFound(_SPENT)
@@ -48,12 +51,12 @@ def invited_person(code: str) -> Person | None:
 
 
 def use_link(code: str, welcome: Welcome) -> str:
-    """The secret of a new visit."""
+    """Set the person's password, use the link up, and return the secret of a new session."""
     invited_person(code)
     password_hash = generate_password_hash(welcome.password)
     with writing() as session:
         person = invited_person(code)
-        # Of two requests with one link, only one deletes its row.
+        # If two requests use the same link at once, only one of them deletes its row and goes on.
         spending = delete(SignInLink).filter_by(person_id=person.id if person else None)
         if digest(code) not in session.scalars(spending.returning(SignInLink.digest)).all():
             raise NotFound(_SPENT)

@@ -10,7 +10,7 @@ from app.fields import Input, Name
 from models import Person, db, writing
 from models.people import PersonRole
 
-ACTOR_PREFIX = "person:"  # Keeps a person from passing for a token or the scheduler in the audit trail.
+ACTOR_PREFIX = "person:"  # The prefix keeps a person from passing for a token or the scheduler in the audit trail.
 
 
 class RoleChange(Input):
@@ -22,11 +22,12 @@ class NewPerson(RoleChange):
 
 
 def folded(name: str) -> str:
+    """Normalise a name, so that letter case and Unicode form do not matter when signing in."""
     return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
 def add_person(new: NewPerson) -> int:
-    """They cannot sign in until they have used a sign-in link."""
+    """Add a person and return their id. They cannot sign in until they have used a sign-in link."""
     with writing():
         return insert_person(new).id
 
@@ -62,7 +63,7 @@ def change_role(person_id: int, change: RoleChange) -> None:
 
 
 def remove_person(person_id: int) -> None:
-    """It ends their visits and links too. The audit trail keeps their name."""
+    """Remove a person, with their sessions and links. The audit trail keeps their name."""
     with writing() as session:
         _require_another_admin(person_id)
         session.delete(find_person(person_id))

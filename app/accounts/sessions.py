@@ -1,4 +1,4 @@
-"""Signing in and out with a password."""
+"""Signing in and out with a password. Sessions are stored in the database, so every node knows them."""
 
 import secrets
 import threading
@@ -23,7 +23,7 @@ from models.people import PersonRole
 
 SESSION_LIFETIME = timedelta(hours=12)
 SHORTEST_PASSWORD = 12
-# A check takes 32 MB and a request thread, and a flood of sign-ins must leave those to routing.
+# Checking a password takes 32 MB and a request thread. This limit keeps a flood of sign-ins from starving routing.
 _CHECKS = threading.Semaphore(4)
 
 
@@ -49,6 +49,8 @@ class PasswordChange(Input):
 
 @dataclass(frozen=True)
 class User:
+    """The person who is signed in."""
+
     id: int
     name: str
     role: PersonRole
@@ -63,7 +65,7 @@ class User:
 
 
 def sign_in(credentials: Credentials) -> str:
-    """The secret of a new visit."""
+    """Check the password, and return the secret of a new session."""
     person_id = _verified(credentials.name, credentials.password)
     if person_id is None:
         raise InvalidInput("The name or the password is wrong")
@@ -77,7 +79,7 @@ def sign_out(secret: str) -> None:
 
 
 def change_password(user: User, change: PasswordChange) -> str:
-    """The secret of a new visit."""
+    """Check the current password, set the new one, and return the secret of a new session."""
     if _verified(user.name, change.current_password) is None:
         raise InvalidInput("This is not your current password", "current_password")
     password_hash = generate_password_hash(change.password)
@@ -86,7 +88,7 @@ def change_password(user: User, change: PasswordChange) -> str:
 
 
 def set_password(person: Person, password_hash: str) -> str:
-    """End every other way in to the account, and give the secret of a new visit."""
+    """Set the password, end the person's other sessions and links, and return the secret of a new session."""
     person.password_hash = password_hash
     for table in (LoginSession, SignInLink):
         db.session.execute(delete(table).filter_by(person_id=person.id))
@@ -102,14 +104,15 @@ def begin_session(person: Person) -> str:
 
 
 def signed_in_user(secret: str) -> User | None:
-    visiting = (
+    signed_in = (
         select(Person).join(LoginSession).where(LoginSession.digest == digest(secret), LoginSession.expires_at > now())
     )
-    person = db.session.scalar(visiting)
+    person = db.session.scalar(signed_in)
     return User(person.id, person.name, person.role) if person else None
 
 
 def session_secret() -> str:
+    """Return the key that signs cookies. The first worker that needs it creates it."""
     if db.session.get(SessionSecret, 1) is None:
         with suppress(IntegrityError), writing() as session:  # Another worker was quicker.
             session.add(SessionSecret(id=1, value=secrets.token_urlsafe(32)))
@@ -117,14 +120,14 @@ def session_secret() -> str:
 
 
 def _verified(name: str, password: str) -> int | None:
-    """The id of the person with this name and password."""
+    """Return the id of the person with this name and password, or None if there is none."""
     if not _CHECKS.acquire(blocking=False):
         raise Unavailable("Many people are signing in right now; try again in a moment")
     try:
         count_attempt(name, now())
         person = person_named(name)
         if person is None or person.password_hash is None:
-            generate_password_hash(password)  # An unknown name takes as long as a known one.
+            generate_password_hash(password)  # Hash anyway, so that the time taken does not reveal which names exist.
             return None
         return person.id if check_password_hash(person.password_hash, password) else None
     finally:

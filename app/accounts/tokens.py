@@ -18,7 +18,7 @@ from models import Token, db, writing
 
 Role = Literal["engine", "viewer", "admin"]
 
-# A worker trusts a token this long before it asks the database again. Revoking waits it out.
+# A worker caches a token for this long before it asks the database again. `revoke_token` waits just as long.
 TRUST_SECONDS = 0.5
 SETTINGS_TOKEN_NAME = "VARIANTRY_ADMIN_TOKEN"
 
@@ -30,7 +30,7 @@ class Caller:
 
     @property
     def actor(self) -> str:
-        """As the audit trail names it; the prefix keeps a token from passing for a person or the scheduler."""
+        """The name in the audit trail. Its prefix keeps a token from passing for a person or the scheduler."""
         return f"token:{self.name}"
 
 
@@ -40,7 +40,7 @@ class NewToken(Input):
 
 
 class _Trusted(dict[str, tuple[Caller, float]]):
-    """Callers by token digest, with the moment at which trust runs out."""
+    """A cache of callers by token digest, each with the moment at which its entry expires."""
 
 
 def create_token(new: NewToken) -> str:
@@ -54,9 +54,9 @@ def create_token(new: NewToken) -> str:
 
 
 def create_first_token() -> str | None:
-    """An admin token, if there has never been a way in."""
+    """Create an admin token, unless one is set in the environment or any token was ever made."""
     if not settings().admin_token and not list_tokens():
-        with suppress(Conflict):  # Another node was quicker, and shows it.
+        with suppress(Conflict):  # Another node created the token first, and prints it.
             return create_token(NewToken(name="first-admin", role="admin"))
     return None
 

@@ -1,4 +1,4 @@
-"""One declaration per call gives its route, the roles it admits, its validation and its OpenAPI description."""
+"""The `@endpoint` decorator. It declares a call's route, roles, validation and OpenAPI description in one place."""
 
 import inspect
 from collections.abc import Callable
@@ -92,7 +92,8 @@ def endpoint[View: Callable[..., Any]](
             max_bytes=max_bytes,
             path_model=create_model("Path", **in_path),
             query=hints.get("query"),
-            # An ignored `?key=` would turn the deletion of one instance into that of all.
+            # Admin calls refuse unknown query parameters. If `?key=` were ignored, a call meant to delete one instance
+            # would delete them all.
             checks_query="query" in hints or roles == ADMINS,
             body=hints.get("body"),
             returns=returns or hints["return"],
@@ -127,10 +128,10 @@ def _query_values() -> dict[str, str]:
 
 
 def _json_body() -> object:
-    """NaN is let through so that validation can name its field. No body at all means no options."""
+    """Parse the body, and take an empty one for `{}`. NaN is let through so that validation can name its field."""
     data = request.get_data()
     if len(data) == request.max_content_length and request.content_length is None:
-        raise RequestEntityTooLarge  # Werkzeug cuts a chunked body off at the limit without a word.
+        raise RequestEntityTooLarge  # Werkzeug silently cuts a chunked body off at the limit.
     try:
         return from_json(data or b"{}")
     except ValueError as error:

@@ -18,7 +18,7 @@ def backup(target: Path) -> None:
 
     To restore, stop the service and point VARIANTRY_DATABASE_URL at a copy of that file.
     """
-    source = sqlite_file(load_settings())  # No migration: this is what to run before an upgrade.
+    source = sqlite_file(load_settings())  # Do not migrate, since people back up before an upgrade.
     if source is None:
         raise click.ClickException("This command is for SQLite; back up PostgreSQL with pg_dump")
     if target.exists():
@@ -31,13 +31,13 @@ def backup(target: Path) -> None:
 
 
 def _copy(source: Path, target: Path) -> None:
-    """The target appears only once it is whole, sound and on the disk."""
+    """Copy to a temporary file, and rename it only once it is complete, checked and flushed to the disk."""
     with NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}-", delete=False) as file:
         partial = Path(file.name)
         try:
             with closing(sqlite3.connect(source)) as live, closing(sqlite3.connect(partial)) as copy:
-                live.backup(copy)  # One read transaction, which holds up no writer.
-                copy.execute("PRAGMA journal_mode = DELETE")  # So that it is one file, wherever it is opened.
+                live.backup(copy)  # This is a single read transaction, so it blocks no writer.
+                copy.execute("PRAGMA journal_mode = DELETE")  # Without a write-ahead log, the copy stays a single file.
                 if (verdict := copy.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
                     raise sqlite3.DatabaseError(verdict)
             os.fsync(file.fileno())

@@ -1,4 +1,4 @@
-"""Giving a command its settings and an up-to-date database."""
+"""Gives a command its settings and an up-to-date database."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,7 +32,10 @@ def database_name(settings: Settings) -> str:
 
 
 def sqlite_file(settings: Settings, *, may_create: bool = False) -> Path | None:
-    """None on PostgreSQL. In the wrong folder, a command must not quietly work on a new, empty database."""
+    """Return the SQLite file's path, or None on PostgreSQL.
+
+    A missing file is an error by default, so that a command in the wrong folder does not quietly use an empty database.
+    """
     url = make_url(settings.database_url)
     if url.get_backend_name() != "sqlite":
         return None
@@ -48,7 +51,7 @@ def sqlite_file(settings: Settings, *, may_create: bool = False) -> Path | None:
 
 @contextmanager
 def opened_database(*, may_create: bool = False) -> Iterator[Settings]:
-    """Use cases can be called inside the block. No connection is left open after it."""
+    """Migrate the database and let the block call use cases. All connections are closed afterwards."""
     settings = load_settings()
     sqlite_file(settings, may_create=may_create)
     configure_logs()

@@ -55,14 +55,14 @@ def _throwaway_service() -> Iterator[Client]:
     token = secrets.token_urlsafe()
     with TemporaryDirectory() as folder, TemporaryFile("a+") as log:
         settings = {"VARIANTRY_DATABASE_URL": f"sqlite:///{folder}/demo.db", "VARIANTRY_ADMIN_TOKEN": token}
-        # Without the scheduler, whose clock is the real one.
+        # The scheduler is off, because it goes by the real clock and the demo does not.
         command = [sys.executable, sys.argv[0], "serve", "--port", str(port), "--workers", "1", "--no-scheduler"]
         with subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.DEVNULL, stderr=log) as server:
             client = Client(f"http://127.0.0.1:{port}", token)
             try:
                 yield client
             except click.ClickException, requests.RequestException:
-                log.seek(0)  # Otherwise its record of each request would bury the story.
+                log.seek(0)  # The server's log is shown only after a failure, as it would bury the demo's output.
                 click.echo(log.read(), err=True)
                 raise
             finally:

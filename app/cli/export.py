@@ -33,7 +33,7 @@ def export_records(experiment: int, kind: Kind, output: Path | None) -> None:
 
 
 def _write_whole(parts: Iterator[bytes], target: Path) -> None:
-    """An export that breaks off leaves no file that looks complete, and spoils no earlier one."""
+    """Write to a temporary file first, so that a failed export leaves no partial file and spoils no earlier one."""
     if target.exists() and not target.is_file():  # A pipe or a device is written to, not replaced.
         with target.open("wb") as file:
             file.writelines(parts)

@@ -30,7 +30,10 @@ _FLAGS = {flags.split("/")[0].removeprefix("--").replace("-", "_"): flags for fl
 
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the reader's options, as one argument `read_options`, and word its questions in flags."""
+    """Add the history reader's options to a command, which receives them as one argument, `read_options`.
+
+    If the reader has a question about the file, the possible answers are printed as flags.
+    """
 
     @functools.wraps(command)
     def with_options(*args: Any, **values: Any) -> None:

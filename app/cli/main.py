@@ -7,7 +7,7 @@ import click
 
 from app.errors import VariantryError
 
-# Loaded on demand, so that a command does not wait for the libraries of all the others.
+# Commands are imported on demand, so that one does not wait for the libraries of all the others.
 COMMANDS = {
     "serve": "app.cli.serve:serve",
     "demo": "app.cli.demo:demo",

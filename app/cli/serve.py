@@ -19,7 +19,7 @@ from app.server.master import run_server
 def serve(host: str, port: int, workers: int | None, no_scheduler: bool) -> None:
     """Migrate the database, then serve and learn."""
     address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-    try:  # First, so that a start that cannot serve does not use up what is shown only once.
+    try:  # Bind first. The first token and link are shown only once, and a start that fails must not use them up.
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise click.ClickException(f"Cannot listen on {address}; see --host and --port. {error.strerror}") from None

@@ -1,4 +1,4 @@
-"""The console. Importing a module declares its pages."""
+"""The console, a website for process owners. Importing a module registers its pages, so each is listed here."""
 
 from flask import Flask
 from jinja2 import StrictUndefined
@@ -21,7 +21,7 @@ blueprint.register_error_handler(Exception, error_page)
 
 
 class _Undefined(StrictUndefined):
-    """A misspelt name is an error, except in an `if`: Swagger's template asks that way whether it was given one."""
+    """Makes an undefined name in a template an error, except in an `if`, which Swagger UI's template relies on."""
 
     def __bool__(self) -> bool:  # type: ignore[override]
         return False

@@ -1,4 +1,4 @@
-"""The operator's engines, and an experiment's dealings with its own."""
+"""The page that lists the operator's engines, and checks one on request."""
 
 from flask import render_template, request
 from flask.typing import ResponseReturnValue

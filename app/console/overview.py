@@ -1,4 +1,4 @@
-"""The first page: what waits for me, then every experiment."""
+"""The home page. It shows what waits for a person, and then every experiment."""
 
 from flask import render_template
 from flask.typing import ResponseReturnValue

@@ -25,13 +25,13 @@ from models.experiments import OPEN_STATES
 ACTOR = "demo"
 TICK, STRIDE = timedelta(seconds=1), timedelta(hours=18)  # Each real tick moves the demo's clock by a stride.
 HEAD_START = timedelta(days=365)
-LONGEST_RUN = timedelta(days=300)  # Then it cools off, which leaves its last cases time to end before today.
+LONGEST_RUN = timedelta(days=300)  # The demo then cools off, so that its last cases can end before today.
 
 
 def start_demo(actor: str) -> int:
     settings = loan_demo.experiment_settings(np.random.default_rng())
     new = parse(NewExperiment, settings | {"name": f"{settings['name']} (demo)"})
-    # A process of its own each time: keys are remembered for good, and no engine's cases may get mixed in.
+    # Each demo gets a new process, because keys are remembered for good and real cases must not get mixed in.
     number = (db.session.scalar(select(func.max(Experiment.id))) or 0) + 1
     experiment_id = create_experiment(f"console-demo-{number}", new, actor).id
     with writing() as session:
@@ -46,7 +46,7 @@ def demo_clock(experiment_id: int) -> DemoClock | None:
 
 
 def experiment_time(experiment_id: int) -> datetime:
-    """The time that it is for this experiment's instances."""
+    """Return the current time for this experiment's instances. It is the real time, except in a demo."""
     clock = demo_clock(experiment_id)
     return clock.present if clock else now()
 
@@ -57,7 +57,7 @@ def tick_demos(at: datetime) -> None:
         if _waits_for_a_person(find_experiment(experiment_id)):
             continue
         until = min(since + STRIDE, now())
-        with writing() as session:  # Moving the clock is the claim: only one node's update matches.
+        with writing() as session:  # Whoever moves the clock plays this tick. Only one node's update matches.
             claim = update(DemoClock).filter_by(experiment_id=experiment_id, present=since)
             claimed = session.scalar(claim.values(present=until, tick_due_at=at + TICK).returning(DemoClock.present))
         if claimed:
@@ -90,7 +90,7 @@ def _start_cases(experiment: Experiment, since: datetime, until: datetime) -> No
 def _end_cases(experiment: Experiment, until: datetime) -> None:
     design, ends = design_of(experiment), []
     for instance in db.session.scalars(select(Instance).filter_by(experiment_id=experiment.id, ended_at=None)):
-        # Seeded by the instance, so every tick draws the same duration for it and none has to be stored.
+        # The seed comes from the instance, so every tick draws the same duration and none has to be stored.
         rng = np.random.default_rng([experiment.seed, instance.id])
         took = loan_demo.duration(rng, design.segments.labels[instance.segment or 0], design.variants[instance.variant])
         if (ended_at := instance.started_at + timedelta(seconds=took)) <= until:

@@ -1,4 +1,4 @@
-"""Collecting what ended from an experiment's engine, so that no callback is needed."""
+"""Polls an experiment's engine for instances that have ended, so that the engine needs no callback."""
 
 from datetime import datetime, timedelta
 from typing import Any, cast
@@ -22,13 +22,17 @@ from models.instance_rows import (
 )
 from models.instances import Outcome
 
-OVERLAP = timedelta(hours=1)  # Rows can appear late, with an earlier end time.
-SWEEP_EVERY = timedelta(days=1)  # Finds the rows that came later still.
+OVERLAP = timedelta(hours=1)  # Each collection reads this far back again, because an engine may write its history late.
+# This often, it reads back to the oldest running instance, for rows that came later still.
+SWEEP_EVERY = timedelta(days=1)
 CLOCK_MARGIN = timedelta(days=1)  # An engine's clock may be off by a time zone.
 
 
 def collect(experiment_id: int) -> None:
-    """An engine's failure is stored, not raised. What was read before it is kept."""
+    """Record the ends that the engine has seen.
+
+    If the engine fails, the error is stored rather than raised, and the ends that were read before it are kept.
+    """
     if find_experiment(experiment_id).state in OPEN_STATES:
         for source in _sources(experiment_id):
             _collect(source)
@@ -39,7 +43,11 @@ def engine_to_collect_from(experiment_id: int) -> str | None:
 
 
 def _sources(experiment_id: int) -> list[int]:
-    """Itself, and the experiments of earlier steps, even closed ones, whose running cases will end its instances."""
+    """Return the experiments whose engines must be polled for this one.
+
+    Besides itself, these are the experiments of earlier steps that still have running cases, even closed ones. The end
+    of such a case also ends this experiment's instance.
+    """
     running = Instance.ended_at.is_(None)
     earlier = [each for each in earlier_experiments(find_experiment(experiment_id)) if _oldest_start(each, running)]
     return [each for each in (experiment_id, *earlier) if engine_name(each)]
@@ -60,7 +68,11 @@ def _collect(experiment_id: int) -> None:
 
 
 def known_until(experiment_id: int, as_of: datetime) -> datetime:
-    """While collection fails, time stands still for learning: instances that ended unseen would look ever slower."""
+    """Return the time up to which ends are known, which learning takes for the present.
+
+    While collection fails, that is the time of the last good one. Otherwise instances that ended unseen would look ever
+    slower.
+    """
     return min((_known_until(source, as_of) for source in _sources(experiment_id)), default=as_of)
 
 
@@ -80,7 +92,7 @@ def _oldest_start(experiment_id: int, condition: ColumnElement[bool]) -> datetim
 
 
 def _first_end_to_read(experiment_id: int, present: datetime) -> datetime | None:
-    """None until the experiment has an instance."""
+    """Return the end time from which to read the engine's history, or None if the experiment has no instance yet."""
     collection = db.session.get_one(Collection, experiment_id)
     # An instance may be routed with a start, and so an end, in the past.
     bounds = [collection.read_until, _oldest_start(experiment_id, Instance.id > collection.last_instance_id)]
@@ -102,14 +114,17 @@ def _read(experiment_id: int, since: datetime, began_at: datetime) -> None:
     with tracked_client(name) as engine:
         for page in engine.ended(sorted(set(definitions)), since):
             _record(process_key, _ours(page, experiment_id, process_id, definitions))
-            # A row from a clock that runs ahead must not carry the cursor past rows yet to come.
+            # The cursor never passes our own time. If the engine's clock is ahead, later rows would be skipped.
             _store(experiment_id, read_until=min(page[-1].ended_at, began_at))
 
 
 def _ours(
     page: list[EndedInstance], experiment_id: int, process_id: int, definitions: list[str]
 ) -> list[tuple[InstanceRow, EndedInstance]]:
-    """Matching the variant's definition leaves out the wrappers and sub-processes that share an instance's key."""
+    """Pair the engine's ended instances with this experiment's rows.
+
+    Wrappers and sub-processes share an instance's key, so the variant's definition must match too.
+    """
     keys = {ended.key for ended in page if ended.key and "\x00" not in ended.key}
     rows = stored_rows(db.session.connection(), process_id, keys)
     ours: dict[int, tuple[InstanceRow, EndedInstance]] = {}
@@ -126,7 +141,11 @@ def _ours(
 
 
 def _record(process_key: str, ours: list[tuple[InstanceRow, EndedInstance]]) -> None:
-    """A callback's end stays, except a success that was none: a wrapper cannot see that its variant was cut short."""
+    """Store the collected ends.
+
+    An end that a callback reported earlier is kept, unless it says `completed` and the engine says otherwise. That
+    happens because a wrapper model cannot see that its variant was cut short.
+    """
     identified = {row["id"]: ended.id for row, ended in ours if row["engine_instance_id"] is None}
     overruled = {row["id"]: ended.outcome for row, ended in ours if row["outcome"] == "completed" != ended.outcome}
     if identified or overruled:

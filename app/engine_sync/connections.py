@@ -1,4 +1,4 @@
-"""The operator's engines: their clients, how each was last seen, and how many threads may wait for one."""
+"""Keeps a client for each engine, records how the latest call went, and limits the requests that wait for one."""
 
 import threading
 import time
@@ -17,9 +17,9 @@ from app.errors import NotFound, Unavailable
 from app.runtime import now, per_app, settings
 from models import EngineContact, db, writing
 
-WAITING_REQUESTS = 16  # Half of a worker's threads, shared out among the engines. The rest stay free for routing.
+WAITING_REQUESTS = 16  # This is half of a worker's threads, shared among the engines. The rest stay free for routing.
 QUEUE_SECONDS = 0.25
-FRESH = timedelta(seconds=60)  # A contact that brings no news is not written more often.
+FRESH = timedelta(seconds=60)  # While an engine's state stays the same, its row is updated only this often.
 
 log = structlog.get_logger()
 
@@ -41,6 +41,8 @@ class EngineView(TypedDict):
 
 
 class _Connection:
+    """An engine's client, with the slots for requests that wait for it."""
+
     def __init__(self, client: Engine, places: int) -> None:
         self.client = client
         self.places = threading.Semaphore(places)
@@ -59,7 +61,11 @@ class _Connections(dict[str, _Connection]):
 
 @contextmanager
 def engine_slot(name: str) -> Iterator[None]:
-    """Hold this wherever a request waits for an engine. A request queues briefly, and only in a line that moves."""
+    """Take one of the engine's slots, or raise EngineBusy. Hold one wherever a request waits for an engine.
+
+    A request queues briefly for a slot, but only if another has just got one. If the engine hangs, requests are
+    therefore refused at once.
+    """
     db.session.rollback()
     line = per_app(_Connections)[name]
     is_moving = time.monotonic() - line.moved_at < QUEUE_SECONDS
@@ -73,14 +79,14 @@ def engine_slot(name: str) -> Iterator[None]:
 
 
 def client(name: str) -> Engine:
-    """Ends the session's transaction, because none may stay open while an engine takes its time."""
+    """Return the engine's client. This ends the current transaction, because none may stay open during a slow call."""
     db.session.rollback()
     return per_app(_Connections)[name].client
 
 
 @contextmanager
 def tracked_client(name: str) -> Iterator[Engine]:
-    """The engine's client. How the block went is stored as the engine's latest contact."""
+    """Give the block the engine's client, and store whether its calls succeeded as the engine's latest contact."""
     try:
         yield client(name)
     except EngineError as error:
@@ -90,7 +96,7 @@ def tracked_client(name: str) -> Iterator[Engine]:
 
 
 def record_contact(name: str, error: Exception | None, release: str | None = None) -> None:
-    """A refusal is an answer, so it counts as a contact that went well."""
+    """Store how a call to the engine went. A refusal shows that the engine is up, so it counts as a success."""
     present, message = now(), str(error) if isinstance(error, EngineUnavailable) else None
     known = db.session.get(EngineContact, name)
     is_news = known is None or known.error != message
@@ -111,7 +117,7 @@ def probe(name: str) -> EngineUnavailable | None:
     try:
         release = client(name).check()
     except EngineError as error:
-        # Whatever refuses so simple a question is not the engine that the settings describe.
+        # A server that refuses so simple a call is not the kind of engine that the settings describe.
         failure = (
             error if isinstance(error, EngineUnavailable) else EngineUnavailable(f"{error} Check its kind and url.")
         )
@@ -135,7 +141,7 @@ def require_configured(name: str) -> None:
 
 
 def list_engines() -> list[EngineView]:
-    """From the database alone, so a dead engine does not slow the page that reports it."""
+    """List the engines from the database alone, so that a dead engine does not slow the page that reports it."""
     return [engine_view(name) for name in settings().engines]
 
 

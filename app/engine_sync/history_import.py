@@ -1,4 +1,4 @@
-"""A history from an engine's own records."""
+"""Makes a history from an engine's own records."""
 
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -29,7 +29,11 @@ class _Case(NamedTuple):
 
 
 def import_history(name: str, wanted: HistoryImport) -> int:
-    """Cases are chosen by their start, and open ones count with their age: the finished alone are the quick ones."""
+    """Store the history and return its id.
+
+    Cases are chosen by when they started, and open ones count with their age. Taking only the finished cases would
+    favour the quick ones.
+    """
     require_configured(name)
     present, remarks = now(), Remarks()
     found = _read(name, wanted.definition, present - timedelta(days=wanted.days))
@@ -59,7 +63,10 @@ def import_history(name: str, wanted: HistoryImport) -> int:
 
 
 def _read(name: str, definition: str, since: datetime) -> dict[str, _Case]:
-    """Running instances come first, so that one which ends meanwhile is seen twice rather than never."""
+    """Read the cases, by id.
+
+    Running ones are read first, so that a case which ends meanwhile is seen twice rather than never.
+    """
     cases: dict[str, _Case] = {}
 
     def add(instance_id: str, case: _Case) -> None:
@@ -78,7 +85,10 @@ def _read(name: str, definition: str, since: datetime) -> dict[str, _Case]:
 
 
 def _without_survivorship_bias(cases: dict[str, _Case], remarks: Remarks) -> dict[str, _Case]:
-    """An engine deletes what ended long ago. Of the cases that began before that, only the slow ones are left."""
+    """Leave out the cases that began before the earliest end on record.
+
+    Engines delete what ended long ago, so only the slow cases of that time are left.
+    """
     first_end = min((case.ended_at for case in cases.values() if case.ended_at), default=None)
     early = {id_ for id_, case in cases.items() if first_end and case.started_at < first_end}
     if 2 * len(early) > len(cases):

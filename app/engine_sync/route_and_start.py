@@ -1,4 +1,4 @@
-"""Routing that also starts the chosen variant in the engine, for those who ask."""
+"""Routes cases, and also starts them in the engine if the request has `"start": true`."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from models import EngineStart, Instance, db
 
 
 def route_and_start(process_key: str, starts: Sequence[Start]) -> list[Routed | VariantryError]:
-    """An instance whose start is not settled yet has an `engine_start` that says so."""
+    """Return a result for each start, in order. If the engine has not confirmed one, its `engine_start` says why."""
     results = route(process_key, starts)
     wanted = {
         index: result

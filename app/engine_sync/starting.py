@@ -1,4 +1,7 @@
-"""Sending stored starts to the engine, so that each makes exactly one instance or says that it cannot tell."""
+"""Sends queued starts to the engine. Each makes exactly one instance, or is marked as unknown if its answer was lost.
+
+`app.routing.start_outbox` holds the queue and describes its states.
+"""
 
 import time
 from collections.abc import Callable, Sequence
@@ -30,12 +33,12 @@ from app.runtime import now, settings
 from models import EngineStart, Instance, db, writing
 from models.engines import StartState
 
-AT_ONCE = 10  # Calls in parallel, and so the most that one crash leaves in doubt.
+AT_ONCE = 10  # This many calls run in parallel, so one crash leaves at most this many starts unknown.
 REQUEST_SECONDS = 20  # What a bulk request has not sent by then is left to the scheduler.
 FOLLOW_UPS_AT_ONCE = 200
 SETTLING = timedelta(minutes=5)  # After this, an engine is taken to have committed or dropped a start.
 SHORTEST_PAUSE, LONGEST_PAUSE = timedelta(seconds=1), timedelta(minutes=5)
-TIMEOUTS_PER_SEND = 6  # Tokens, back-offs and the call itself: no living sender takes longer.
+TIMEOUTS_PER_SEND = 6  # One send can take this many timeouts, counting the token, the retries and the call.
 
 
 class SendAgain(Input):
@@ -59,7 +62,7 @@ class _Start:
 
 
 def send_for_request(instance_ids: Sequence[int]) -> None:
-    """As much as can be done while a request waits. The scheduler does the rest."""
+    """Send as many of these starts as is possible while a request waits. The scheduler sends the rest."""
     by_engine: dict[str, list[int]] = {}
     unsettled = select(EngineStart.engine, EngineStart.instance_id).where(EngineStart.instance_id.in_(instance_ids))
     for name, instance_id in db.session.execute(unsettled.order_by(EngineStart.instance_id)):
@@ -71,7 +74,10 @@ def send_for_request(instance_ids: Sequence[int]) -> None:
 
 
 def send_again(experiment_id: int, key: str, actor: str) -> str | None:
-    """On a person's word that the engine has no such instance. Gives the engine's id, if it has started now."""
+    """Send a start again after a person has checked that the engine has no such instance.
+
+    Return the engine's id for it, if it has started now.
+    """
     instance_id = requeue_start(experiment_id, key, actor)
     send_for_request([instance_id])
     return db.session.scalar(select(Instance.engine_instance_id).filter_by(id=instance_id))
@@ -83,7 +89,10 @@ def engines_with_due_starts(present: datetime) -> list[str]:
 
 
 def follow_up(name: str, present: datetime) -> None:
-    """Moving the due time keeps other nodes from doing the same work. Only `sends` keeps them from sending twice."""
+    """Send the engine's starts that are due.
+
+    Moving their due time spares other nodes the same work. What prevents a double start is the counter in `_claim`.
+    """
     is_due = (EngineStart.engine == name, EngineStart.due_at <= present)
     due = select(EngineStart.instance_id).where(*is_due).order_by(EngineStart.due_at)
     longest = due.limit(FOLLOW_UPS_AT_ONCE).with_for_update(skip_locked=True).correlate(None)
@@ -94,13 +103,13 @@ def follow_up(name: str, present: datetime) -> None:
 
 
 def send(name: str, instance_ids: Sequence[int], deadline: float = float("inf")) -> None:
-    """Stops at an engine that is away, and leaves the rest waiting."""
+    """Send these starts in groups. If the engine fails, stop and postpone the rest."""
     with ThreadPoolExecutor(AT_ONCE) as threads:
         for first in range(0, len(instance_ids), AT_ONCE):
             if time.monotonic() > deadline:
                 return
             try:
-                # A start that is sent to a hanging engine ends in doubt, which asking first avoids.
+                # Check a failing engine first, because a start that is sent to a hanging one ends up unknown.
                 if engine_view(name)["error"] and (failure := probe(name)):
                     raise failure
                 _send_group(name, instance_ids[first : first + AT_ONCE], threads)
@@ -173,6 +182,7 @@ def _load(instance_ids: Sequence[int]) -> list[_Start]:
 
 
 def _is_safe_to_send(name: str, engine: Engine, start: _Start, looked_at: datetime) -> bool:
+    """An unknown start is sent again only once it is certain that the engine will never show the first one."""
     if start.state == "waiting":
         return True
     assert start.sent_at is not None
@@ -180,7 +190,10 @@ def _is_safe_to_send(name: str, engine: Engine, start: _Start, looked_at: dateti
 
 
 def _claim(name: str, starts: list[_Start]) -> list[_Start]:
-    """Marks them as sent before they are, so that a crash can never hide a start that happened."""
+    """Mark the starts as sent, and return those that no other sender claimed first.
+
+    They are marked before the call, so that a crash can never hide a start that happened.
+    """
     present = now()
     sent = {"state": "unknown", "may_exist": True, "error": None, "sent_at": present, "due_at": present + _lease(name)}
     claim = update(EngineStart).values(sends=EngineStart.sends + 1, **sent).returning(EngineStart.instance_id)
@@ -234,7 +247,7 @@ def _postpone(name: str, instance_ids: Sequence[int], error: VariantryError | No
 
 
 def _await_other_senders(name: str, instance_ids: Sequence[int]) -> None:
-    """A repeat that overtakes the first request gives the same answer, and not "unknown"."""
+    """Wait while another request is sending the same starts, so that a quick repeat is not answered "unknown"."""
     timeout = timedelta(seconds=settings().engines[name].timeout_seconds)
     in_flight = select(func.count()).where(
         EngineStart.instance_id.in_(instance_ids), EngineStart.state == "unknown", EngineStart.error.is_(None)
@@ -245,11 +258,12 @@ def _await_other_senders(name: str, instance_ids: Sequence[int]) -> None:
 
 
 def _next_try(asked_at: datetime, error: VariantryError | None) -> datetime:
-    """Pauses grow with the start's age."""
+    """Return when to try again. The pause grows with the start's age, and respects the engine's Retry-After."""
     present = now()
     asked_for = timedelta(seconds=min(error.retry_after_seconds, 3600) if isinstance(error, EngineUnavailable) else 0)
     return present + max(SHORTEST_PAUSE, min((present - asked_at) / 2, LONGEST_PAUSE), asked_for)
 
 
 def _lease(name: str) -> timedelta:
+    """Return the longest time that a sender can take for one start."""
     return timedelta(seconds=TIMEOUTS_PER_SEND * settings().engines[name].timeout_seconds)

@@ -1,4 +1,4 @@
-"""How an experiment stands with its engine. Read from the database alone."""
+"""Reports an experiment's pinned versions, latest collection and unsettled starts, without calling the engine."""
 
 from datetime import datetime
 from typing import TypedDict

@@ -1,4 +1,4 @@
-"""Variants' BPMN definitions: deploying them, and pinning the version that the experiment tries."""
+"""Deploys variants' BPMN files, and pins each variant to the one version that the experiment tries."""
 
 import hashlib
 import re
@@ -55,14 +55,14 @@ def engine_and_definitions(experiment: Experiment) -> tuple[str, list[str]]:
 
 
 def pin_at_once(experiment_id: int) -> None:
-    """For a new experiment. If the engine is away, the first collection or start pins instead."""
+    """Pin a new experiment's versions. If the engine is down, the first collection or start does it instead."""
     if name := engine_name(experiment_id):
         with suppress(EngineBusy, *EngineError), engine_slot(name):
             pin_versions(experiment_id)
 
 
 def pin_versions(experiment_id: int) -> dict[int, str]:
-    """Each variant's version id. One that has none yet gets the engine's newest, and keeps it."""
+    """Return each variant's version id. A variant that has none yet is pinned to the engine's newest version."""
     name, definitions = engine_and_definitions(find_experiment(experiment_id))
     pinned = _pinned(experiment_id)
     if len(pinned) == len(definitions):
@@ -86,7 +86,7 @@ def pin_versions(experiment_id: int) -> dict[int, str]:
 
 
 def deploy_variant(experiment_id: int, variant_key: str, model: bytes, actor: str) -> VersionView:
-    """The same file again changes nothing."""
+    """Deploy a BPMN file and pin the variant to the new version. Sending the same file again changes nothing."""
     experiment = find_experiment(experiment_id)
     name, definitions = engine_and_definitions(experiment)
     variant = _variant_index(experiment, variant_key)
@@ -115,7 +115,7 @@ def deploy_variant(experiment_id: int, variant_key: str, model: bytes, actor: st
 
 
 def deployed_model(experiment_id: int, variant_key: str) -> tuple[str, bytes]:
-    """The file's name and content."""
+    """Return the name and content of the BPMN file that was deployed for a variant."""
     experiment = find_experiment(experiment_id)
     variant = _variant_index(experiment, variant_key)
     pinned = db.session.get(PinnedVersion, (experiment_id, variant))

@@ -15,7 +15,7 @@ TOKEN_LIFE_USED = 0.9  # Renew early, so that a token does not expire on its way
 
 
 class Credentials:
-    """None, or HTTP Basic."""
+    """Signs in with HTTP Basic, or not at all if there is no password."""
 
     def __init__(self, settings: EngineSettings) -> None:
         self._settings = settings
@@ -29,11 +29,11 @@ class Credentials:
         return {"Authorization": f"Basic {self._value}"} if self._value else {}
 
     def expire(self) -> bool:
-        """Called after a 401. Says whether another try would sign in differently."""
+        """Discard the credentials after a 401, and return whether another try would use new ones."""
         return False
 
     def hidden_in(self, text: str) -> str:
-        """Engines and proxies sometimes quote a request in their errors, and we show those errors."""
+        """Mask the secrets in a text. Engines and proxies sometimes quote a request in their errors, which we show."""
         secrets = [
             secret.get_secret_value() for secret in (self._settings.password, self._settings.client_secret) if secret
         ]

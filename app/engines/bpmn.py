@@ -14,7 +14,7 @@ def executable_processes(model: bytes) -> list[str]:
 
 
 def abrupt_ends(model: bytes, process: str) -> list[str]:
-    """The end events that terminate the whole process or end it in an error. Engines call both "completed"."""
+    """Return the ids of the terminate and error end events. Engines report both kinds of end as "completed"."""
     ends = "bpmn:endEvent[bpmn:terminateEventDefinition or bpmn:errorEventDefinition]"
     return _select(model, f"/bpmn:definitions/bpmn:process[@id=$process]/{ends}/@id", process=process)
 

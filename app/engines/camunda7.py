@@ -23,7 +23,8 @@ from app.engines.replies import Created, Definition, Release, Reply
 
 LONGEST_KEY = 255
 LONGEST_STRING = 4000
-_ROLLED_BACK = re.compile(rb'"code"\s*:\s*(1|10000)\b')  # Optimistic locking; deadlock.
+# These codes mean an optimistic locking conflict and a deadlock.
+_ROLLED_BACK = re.compile(rb'"code"\s*:\s*(1|10000)\b')
 _BY_ID = {"sortBy": "instanceId", "sortOrder": "asc"}
 _INSTANCES = "/history/process-instance"
 
@@ -53,7 +54,7 @@ class _Variable(Reply):
 
 
 class Camunda7(ModelReadingEngine):
-    """The engine ignores a filter that it does not know, so rows are checked again here."""
+    """This engine silently ignores a filter that it does not know, so the client checks every row again."""
 
     def check(self) -> str:
         return self._http.read(Release, "GET", "/version").version
@@ -73,7 +74,7 @@ class Camunda7(ModelReadingEngine):
         return _newest(definition, self._http.read(list[Definition], "GET", "/process-definition", params=query))
 
     def start(self, version_id: str, key: str, variables: Mapping[str, Any]) -> str:
-        # The engine would answer 500 to these, as it does to failures that pass.
+        # The engine would answer these with a 500, which we could not tell from a temporary failure.
         if len(key) > LONGEST_KEY:
             raise EngineRefused(f"The engine takes keys of up to {LONGEST_KEY} characters.")
         for name, value in variables.items():
@@ -166,7 +167,10 @@ class Camunda7(ModelReadingEngine):
     def _page[T](
         self, reply: type[list[T]], path: str, query: dict[str, Any], offset: int, **params: str
     ) -> tuple[list[T], bool]:
-        """The rows, and whether there may be more. Adapts to an operator's `queryMaxResultsLimit`."""
+        """Return one page of rows, and whether there may be more.
+
+        The page shrinks to fit the engine's `queryMaxResultsLimit`.
+        """
         size = self._page_size
         try:
             paging = {"firstResult": offset, "maxResults": size}
@@ -189,7 +193,10 @@ def _newest(definition: str, deployed: Collection[Definition]) -> Version | None
 
 
 def _date(moment: datetime) -> str:
-    """Exactly three digits of fraction: the engine refuses none, and reads six as minutes later."""
+    """Write a time with exactly three decimals.
+
+    The engine refuses a time with none, and misreads six as minutes later.
+    """
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "+0000")
 
 

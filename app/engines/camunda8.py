@@ -110,7 +110,7 @@ class Camunda8(ModelReadingEngine):
         if not self._release:
             try:
                 self.check()
-            except EngineFailed as error:  # No doubt about the start, which was never sent.
+            except EngineFailed as error:  # The start was never sent, so it must not be marked as unknown.
                 raise EngineUnavailable(error.message) from error
         body = {"processDefinitionKey": version_id, "tags": [_tag(key)], **self._in_tenant()}
         if self._release >= BUSINESS_ID_RELEASE:
@@ -196,7 +196,10 @@ class Camunda8(ModelReadingEngine):
         return self._search(_Found[_Instance], "/process-instances/search", query)
 
     def _search[T](self, reply: type[_Found[T]], path: str, query: dict[str, Any], **params: str) -> Iterator[list[T]]:
-        """Goes on to an empty page, because `totalItems` stops counting at 10,000."""
+        """Yield pages until one is empty.
+
+        The reply's `totalItems` is of no use, because it stops counting at 10,000.
+        """
         page: dict[str, Any] = {"limit": self._page_size}
         while (found := self._http.read(reply, "POST", path, params=params, json=query | {"page": page})).items:
             yield found.items
@@ -211,7 +214,7 @@ class Camunda8(ModelReadingEngine):
 
 
 def _tag(key: str) -> str:
-    """Tags are searchable in every release, but take few characters."""
+    """Make a tag from the key. Every release can search by tag, but tags allow few characters, so the key is hashed."""
     return "variantry:" + hashlib.sha256(key.encode()).hexdigest()
 
 

@@ -10,5 +10,5 @@ _CLIENTS: dict[str, type[Engine]] = {"camunda7": Camunda7, "camunda8": Camunda8,
 
 
 def connect(settings: EngineSettings) -> Engine:
-    """Makes no call yet."""
+    """Create the client for an engine. This makes no call yet."""
     return _CLIENTS[settings.kind](settings)

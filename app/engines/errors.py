@@ -8,7 +8,7 @@ class EngineRefused(InvalidInput):
 
 
 class EngineLacks(EngineRefused):
-    """The engine has nothing under that name."""
+    """The engine has no such resource."""
 
 
 class EngineUnavailable(Unavailable):

@@ -37,7 +37,7 @@ class _Found[T](Reply):
 
 
 class Flowable(Engine):
-    """Rows name a version but no definition, and a version's id cannot be taken apart, so versions are looked up."""
+    """This engine's rows give a version's id but not its definition, so the client looks the versions up."""
 
     def check(self) -> str:
         return self._http.read(Release, "GET", "/management/engine").version
@@ -143,7 +143,7 @@ class Flowable(Engine):
 
 
 def _date(moment: datetime) -> str:
-    """Whole seconds in UTC, the one form that every release reads."""
+    """Write a time in whole seconds and UTC, which is the one form that every release reads."""
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 

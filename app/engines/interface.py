@@ -13,7 +13,7 @@ from app.engines.errors import EngineLacks, EngineRefused
 from app.engines.settings import EngineSettings
 from app.engines.transport import Transport
 
-PAGE_SIZE = 1000  # Also the most ids that Oracle takes in one IN list.
+PAGE_SIZE = 1000  # This is also the most ids that Oracle takes in one IN list.
 
 # Process variables through which a model and Variantry talk.
 KEY_VARIABLE = "variantry_key"
@@ -40,7 +40,7 @@ class EndedInstance:
 
 
 class Engine(ABC):
-    """Safe to share between threads. Every call may raise the errors of `app.engines.errors`."""
+    """A client for one engine. It is safe to share between threads, and any call may raise `app.engines.errors`."""
 
     # Whether the engine's own report of a failed start means that it has stopped working on it.
     starts_in_one_transaction = True
@@ -52,7 +52,7 @@ class Engine(ABC):
 
     @abstractmethod
     def check(self) -> str:
-        """The engine's release, such as "7.24.0"."""
+        """Return the engine's release, such as "7.24.0"."""
 
     @abstractmethod
     def deploy(self, definition: str, model: bytes) -> Version: ...
@@ -62,15 +62,18 @@ class Engine(ABC):
 
     @abstractmethod
     def start(self, version_id: str, key: str, variables: Mapping[str, Any]) -> str:
-        """The new instance's id. Not idempotent: after `EngineFailed`, use `find` before anything else."""
+        """Start an instance and return its id.
+
+        This is not idempotent: after `EngineFailed`, call `find` before trying again.
+        """
 
     @abstractmethod
     def find(self, definition: str, key: str) -> str | None:
-        """The id of an instance, running or ended, that `start` made with this key."""
+        """Return the id of the running or ended instance that `start` made with this key, if there is one."""
 
     @abstractmethod
     def shows_every_start(self) -> bool:
-        """Whether `find` coming back empty proves that there is no such instance."""
+        """Return whether it proves that no such instance exists when `find` returns None."""
 
     @abstractmethod
     def ended(self, definitions: Collection[str], since: datetime) -> Iterator[list[EndedInstance]]:
@@ -90,7 +93,7 @@ class Engine(ABC):
 
 
 class ModelReadingEngine(Engine):
-    """An engine whose records show an abrupt end only to those who know the model's end events."""
+    """An engine that does not record whether an end was abrupt. The client finds out from the model's end events."""
 
     def __init__(self, settings: EngineSettings) -> None:
         super().__init__(settings)
@@ -103,7 +106,7 @@ class ModelReadingEngine(Engine):
     def _passed_through(self, instance_ids: list[str], element_ids: list[str]) -> set[str]: ...
 
     def _ended_abruptly(self, instances: list[tuple[str, str, str]]) -> set[str]:
-        """Takes each instance's id, definition and version id, and gives ids."""
+        """Return the ids of the instances that ended abruptly. Each is given as its id, definition and version id."""
         by_version: dict[tuple[str, str], list[str]] = {}
         for instance_id, definition, version_id in instances:
             by_version.setdefault((definition, version_id), []).append(instance_id)
@@ -120,7 +123,10 @@ class ModelReadingEngine(Engine):
 
 
 def outcome_of(*, cancelled: bool, abrupt: bool, stated: object) -> str:
-    """A model may state its outcome in OUTCOME_VARIABLE, but nothing turns a cancellation into a success."""
+    """Decide an instance's outcome.
+
+    A model may state one in OUTCOME_VARIABLE, but a cancelled instance is never a success.
+    """
     word = "" if stated is None else str(stated).strip().lower()
     if word == "void":
         return word

@@ -16,7 +16,7 @@ from app.engines.errors import AnswerLost, EngineFailed, EngineLacks, EngineRefu
 from app.engines.replies import Reply
 from app.engines.settings import EngineSettings
 
-BACK_OFF_SECONDS = (0.1, 0.3, 0.9)  # Rides out a busy moment. Longer waits are the scheduler's job.
+BACK_OFF_SECONDS = (0.1, 0.3, 0.9)  # These pauses outlast a busy moment. Longer waits are the scheduler's job.
 LONGEST_WAIT_SECONDS = 2
 EXPLANATION_CHARACTERS = 400
 OPEN_CONNECTIONS = 32
@@ -32,7 +32,7 @@ class _Problem(Reply):
 
 
 class Transport:
-    """`is_busy` recognises the engine's own way to say "I did nothing; come again"."""
+    """Sends requests to one engine. `is_busy` recognises a reply which means "nothing was done; try again"."""
 
     def __init__(self, settings: EngineSettings, is_busy: Callable[[requests.Response], bool]) -> None:
         self._url = settings.url.rstrip("/")
@@ -43,11 +43,11 @@ class Transport:
         self._session.mount(self._url, HTTPAdapter(pool_maxsize=OPEN_CONNECTIONS))
 
     def read[T](self, reply: type[T], method: str, path: str, **request: Any) -> T:
-        """A query, which is safe to repeat after any error status."""
+        """Send a query, which is repeated if the engine is busy or fails."""
         return self._parsed(reply, self.send(method, path, repeatable=True, **request))
 
     def write[T](self, reply: type[T], path: str, **request: Any) -> T:
-        """A command, repeated only where the engine says that it did not act."""
+        """Send a command, which is repeated only if the engine says that it did not act."""
         return self._parsed(reply, self.send("POST", path, repeatable=False, **request))
 
     def send(self, method: str, path: str, *, repeatable: bool, **request: Any) -> requests.Response:
@@ -95,7 +95,8 @@ class Transport:
             busy = EngineUnavailable(message)
             busy.retry_after_seconds = _retry_after(response)
             return busy
-        # A proxy that gives up does not stop the engine behind it. Only the engine explains itself.
+        # A proxy that gives up does not stop the engine behind it. An error without an explanation is taken to be a
+        # proxy's.
         if status in (408, 502, 504) or (status >= 500 and not explanation):
             return AnswerLost(message)
         if status == 409 or status >= 500:
@@ -108,7 +109,7 @@ class Transport:
         except ValidationError as error:
             fault = error.errors()[0]
             where = ".".join(map(str, fault["loc"])) or "body"
-            # Not chained: the cause quotes the reply, which holds business data.
+            # The cause is dropped because it quotes the reply, which holds business data.
             raise AnswerLost(
                 f"The answer from {self._url} is not what this kind of engine sends ({where}: {fault['msg']}). "
                 "Check its kind and url."

@@ -102,7 +102,7 @@ def _experience_query(experiment_id: int, present: int) -> Select[*tuple[Any, ..
 
 
 def _chunks(engine: Engine, query: Select[*tuple[Any, ...]]) -> Iterator[dict[str, NDArray[Any]]]:
-    """The database reads the next chunk while the caller works on this one."""
+    """Yield the query's rows in chunks. A thread reads the next chunk while the caller works on this one."""
 
     def read(after: int) -> dict[str, NDArray[Any]]:
         with engine.connect() as connection:
@@ -118,7 +118,11 @@ def _chunks(engine: Engine, query: Select[*tuple[Any, ...]]) -> Iterator[dict[st
 
 
 def awaited_instances(experiment_id: int, design: Design, as_of: datetime) -> int:
-    """Batch instances that run, short of the history's longest duration; or else those whose metrics are awaited."""
+    """Count the batch instances that the final proposal waits for.
+
+    These are the running ones that are younger than the history's longest duration or, if there are none, those whose
+    metrics are still expected.
+    """
     if design.scale is None:
         return 0
     running = select(func.count()).where(

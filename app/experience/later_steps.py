@@ -55,7 +55,10 @@ def read_later(steps: tuple[LaterStep, ...], experiment_id: int, ids: Ints, as_o
 
 
 def learning_activity(experiment: Experiment) -> int:
-    """Its batches' activity. Once it has some, whatever happens in a later step is news for it too."""
+    """Return a number that grows whenever there is news for the learner.
+
+    Once the experiment has batch instances, whatever happens in a later step is news for it too.
+    """
     activity = tallies.activity(experiment.id, in_batches=True)
     for later, _ in later_experiments(experiment.process_id) if activity else ():
         last_action = db.session.scalar(select(func.max(AuditEntry.id)).filter_by(experiment_id=later.id)) or 0
@@ -77,7 +80,10 @@ def _step(later: Experiment, link: StepLink) -> StoredStep:
 
 
 def _policy(later: Experiment, default: int, segments: int) -> Floats:
-    """What a person last approved or decided. The default that fills a gap between batches is only passing."""
+    """Return the later step's probabilities as last approved or decided.
+
+    The default that is served between batches is ignored, because it is temporary.
+    """
     certain = np.eye(len(settings_of(later).variants))
     if later.state == "decided" and later.winners:
         return certain[later.winners]

@@ -1,4 +1,4 @@
-"""Allocations and decisions as people edit them: a row per segment, checked against the experiment."""
+"""Checks the allocations and winners that people send, with a row for each segment, against the experiment."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from app.experiments.design import Design
 from app.experiments.segments import MAX_SEGMENTS, segment_text
 from app.fields import Input, Name
 
-type AllocationTable = list[list[float]]  # Segment by variant.
+type AllocationTable = list[list[float]]  # The probabilities have a row for each segment and a column for each variant.
 SUM_TOLERANCE = 1e-6
 
 
@@ -70,6 +70,10 @@ def require_every_segment(design: Design, given: dict[int, Any], field: str) -> 
 
 
 def by_segment[Row: SegmentRow](design: Design, rows: Sequence[Row], field: str) -> Iterator[tuple[int, Row, str]]:
+    """Yield each row with its segment's index and its path for error messages.
+
+    Unknown and repeated segments are refused.
+    """
     seen = set()
     for position, row in enumerate(rows):
         path, segment = f"{field}.{position}", design.segments.find(row.segment)

@@ -10,5 +10,5 @@ AUTOMATIC_APPROVAL = "automatic approval"
 
 
 def record(experiment: Experiment, actor: str, action: str, **details: Any) -> None:
-    """Call it inside the transaction that makes the change."""
+    """Add an entry. Call it inside the transaction that makes the change, so that both are stored or neither is."""
     db.session.add(AuditEntry(experiment_id=experiment.id, at=now(), actor=actor, action=action, details=details))

@@ -16,7 +16,7 @@ from models import Experiment
 
 
 class ContinuousParameter(NamedTuple):
-    """A parameter that is not fixed."""
+    """A parameter that is tuned, as opposed to one that has a fixed value."""
 
     variant: str
     slot: int  # Its place among its variant's continuous parameters.
@@ -26,6 +26,8 @@ class ContinuousParameter(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
+    """An experiment's settings, with what follows from them. Variants and segments are referred to by index."""
+
     settings: StoredSettings
     variants: tuple[str, ...]
     default: int

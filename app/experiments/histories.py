@@ -17,7 +17,7 @@ from models import Experiment, History, Instance, db, writing
 
 
 def store_history(durations: Floats, finished: NDArray[np.bool_], report: dict[str, Any]) -> int:
-    """A case that has not finished has its age as its duration."""
+    """Store a history and return its id. For a case that has not finished, the duration is its age."""
     np.savez(archive := io.BytesIO(), durations=durations, finished=finished)
     with writing() as session:
         session.add(history := History(created_at=now(), report=report, cases=archive.getvalue()))
@@ -32,13 +32,13 @@ def find_history(history_id: int) -> History:
 
 
 def history_cases(history: History) -> tuple[Floats, NDArray[np.bool_]]:
-    """Each case's duration, and whether it finished."""
+    """Return each case's duration, and whether it finished."""
     with np.load(io.BytesIO(history.cases)) as archive:
         return archive["durations"], archive["finished"]
 
 
 def source_quantiles(source: HistorySource, steps: int) -> list[float] | None:
-    """None if the history has yet to be observed."""
+    """Return the quantiles of a new experiment's history, or None if it has yet to be observed."""
     if source.durations:
         return list(history_quantiles(source.durations, steps).tolist())
     if source.id is None:
@@ -53,7 +53,10 @@ def source_quantiles(source: HistorySource, steps: int) -> list[float] | None:
 
 
 def observed_quantiles(experiment: Experiment, steps: int, as_of: datetime) -> list[float] | None:
-    """From the first instances to start, not the first to end. None until enough of them have ended."""
+    """Return the quantiles of the first instances to start, or None until enough of them have ended.
+
+    The first instances to end would not do, because they are the quick ones.
+    """
     watched = db.session.execute(
         select(Instance.started_at, Instance.ended_at)
         .filter_by(experiment_id=experiment.id, reason="observing")
@@ -65,12 +68,12 @@ def observed_quantiles(experiment: Experiment, steps: int, as_of: datetime) -> l
         return None
     durations = np.array([(min(ended or as_of, as_of) - started).total_seconds() for started, ended in watched])
     finished = np.array([ended is not None and ended <= as_of for _, ended in watched])
-    # Each run looks again, and would stop at the first moment when the oldest instance happens to have ended.
-    # So wait for nearly all, except those so overdue that they may never end.
+    # Wait until nearly all have ended, except those that are so overdue that they may never end. Every run checks
+    # again, so a looser rule would stop at the first lucky moment and make the history look too fast.
     longest = durations.max(initial=0, where=finished)
     awaited = ~finished & (durations < OVERDUE * longest)
     if awaited.mean() > TOLERATED_UNSEEN:
         return None
-    # The slowest few keep their place at the top, at their age; without them every quantile would slip down.
+    # The few that still run count as ending at their age. Leaving them out would lower every quantile.
     quantiles = censored_quantiles(durations, finished | (awaited & (durations > longest)), steps)
     return None if quantiles is None else list(quantiles.tolist())

@@ -1,4 +1,4 @@
-"""From an uploaded file to a stored history."""
+"""Reads an uploaded file and stores it as a history."""
 
 from datetime import datetime
 from pathlib import Path

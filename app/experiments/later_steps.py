@@ -21,19 +21,21 @@ from models import Experiment, Instance, Process, StepLink, db
 from models.experiments import OPEN_STATES
 
 PREVIOUS_VARIANT = "previous_variant"
-MAX_LATER_STEPS = 10  # Of one process, directly or not. Each costs its completions and learning runs a look-up.
+# Each later step, direct or not, adds a query to the first process's completions and learning runs.
+MAX_LATER_STEPS = 10
 LOCK_ORDER = (Process.depth, Process.id)
 
 
 @dataclass(frozen=True)
 class Followers:
-    """All that ever followed a process, directly or not."""
+    """Every process and experiment that has ever been a later step of one process, directly or through another step."""
 
-    process_ids: tuple[int, ...]  # In the order of locking.
+    process_ids: tuple[int, ...]  # They are in the order in which they must be locked.
     experiment_ids: frozenset[int]
 
 
 def with_followers(process_ids: Select[int]) -> Select[int]:
+    """Extend a query for process ids with all the processes that follow them, directly or not."""
     family = select(Process.id).where(Process.id.in_(process_ids)).cte(recursive=True)
     return select(family.union(select(StepLink.process_id).join(family, StepLink.follows_id == family.c.id)).c.id)
 
@@ -48,7 +50,10 @@ def followers_of(process_id: int) -> Followers:
 
 
 def later_experiments(process_id: int) -> list[tuple[Experiment, StepLink]]:
-    """Those that route the later steps of the process's cases today, each after the one that it follows."""
+    """Return the experiments that now route the later steps of the process's cases.
+
+    Each comes after the one that it follows.
+    """
     followers, reached, steps = followers_of(process_id), {process_id}, []
     for later_id in followers.process_ids:
         experiment = latest_experiment(later_id)
@@ -59,7 +64,7 @@ def later_experiments(process_id: int) -> list[tuple[Experiment, StepLink]]:
 
 
 def earlier_experiments(experiment: Experiment) -> list[int]:
-    """Every experiment of the processes that come before it in a case."""
+    """Return the ids of all experiments on the processes that come before this one in a case."""
     if not settings_of(experiment).follows:
         return []
     before = select(StepLink.follows_id).filter_by(experiment_id=experiment.id).cte(recursive=True)
@@ -68,7 +73,11 @@ def earlier_experiments(experiment: Experiment) -> list[int]:
 
 
 def prepare_link(process_key: str, new: ExperimentSettings) -> dict[str, Any]:
-    """The settings that following adds. Call it before locking the process, and `store_link` afterwards."""
+    """Check a new experiment's `follows`, and return its context with the previous variant added.
+
+    This locks all linked processes in the right order. Call it before locking the experiment's own process, and call
+    `store_link` afterwards.
+    """
     if new.follows is None:
         return {}
     if new.follows == process_key:
@@ -103,7 +112,10 @@ def store_link(experiment: Experiment) -> None:
 
 
 def require_no_dependants(experiment: Experiment) -> None:
-    """Before its instances go: without them an open step's cases could not end, or would seem to have skipped it."""
+    """Refuse to delete an experiment's instances while another open step of the same cases needs them.
+
+    Without them, a later step's cases could never end, and an earlier step's cases would seem to have skipped this one.
+    """
     is_later = Experiment.id.in_(select(StepLink.experiment_id).filter_by(follows_id=experiment.process_id))
     is_earlier = Experiment.process_id.in_(select(StepLink.follows_id).filter_by(experiment_id=experiment.id))
     dependants = select(Experiment.id).where(is_later | is_earlier, Experiment.state.in_(OPEN_STATES))
@@ -121,7 +133,10 @@ def require_no_dependants(experiment: Experiment) -> None:
 
 
 def _waiting_for_ends(experiment: Experiment) -> int | None:
-    """An open later experiment that would take those cases for stuck, since their completions would get 404."""
+    """Return an open later experiment with cases that are still running in this one, if there is any.
+
+    After a deletion their completions would get 404, so the later experiment would take them for stuck.
+    """
     followers, step = followers_of(experiment.process_id), aliased(Instance)
     later = select(Experiment).where(Experiment.id.in_(followers.experiment_ids), Experiment.state.in_(OPEN_STATES))
     running = select(Instance.id).where(Instance.experiment_id == experiment.id, Instance.outcome.is_(None))
@@ -154,7 +169,10 @@ def _attributes(new: ExperimentSettings, first: Experiment) -> dict[str, Attribu
 
 
 def _set_depths(process_id: int, follows_id: int) -> None:
-    """With this link added. The new revisions make workers look for followers again."""
+    """Work out every linked process's depth with the new link added, and refuse a circle.
+
+    The revisions are raised too, which makes workers load each process's followers again.
+    """
     follows: defaultdict[int, set[int]] = defaultdict(set, {process_id: {follows_id}})
     for later, earlier in db.session.execute(select(StepLink.process_id, StepLink.follows_id).distinct()):
         follows[later].add(earlier)

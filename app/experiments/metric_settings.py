@@ -9,7 +9,7 @@ from app.fields import Input, Name
 
 MAX_DECLARED = 5
 MAX_WAIT_SECONDS = 10 * 365 * 86400
-KEPT_VALUES = 201  # Of a history: its ends, and one at every half percent between.
+KEPT_VALUES = 201  # This keeps a history's lowest and highest values, and one at every half percent between.
 
 
 def _plain(name: str) -> str:
@@ -40,7 +40,10 @@ class MetricSettings(Input):
     @field_validator("history")
     @classmethod
     def _condensed(cls, values: list[float] | None) -> list[float] | None:
-        """Settings are read often. The values are picked, not interpolated, so that ties stay ties."""
+        """Keep only KEPT_VALUES evenly ranked values, since settings are read often.
+
+        They are picked rather than interpolated, so that ties stay ties.
+        """
         if values is None or len(values) <= KEPT_VALUES:
             return values
         return list(np.sort(values)[np.linspace(0, len(values) - 1, KEPT_VALUES).round().astype(int)].tolist())

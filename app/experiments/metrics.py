@@ -1,4 +1,4 @@
-"""Declared metrics between the database, the learner and a proposal."""
+"""Reads the metrics that were reported for instances."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ from models import Instance, db
 
 
 def stored_value(name: str) -> ColumnElement[float]:
-    """Null where the instance has no such metric."""
+    """Return a SQL expression for an instance's value of this metric. It is null if none was reported."""
     if db.engine.dialect.name == "sqlite":
         # Before 3.45, SQLite matches a name as it is spelt in the stored text, where all but ASCII is escaped.
         # SQLAlchemy would escape those escapes again, so the path is written here.
@@ -28,7 +28,7 @@ def values_of(metrics: Sequence[Metric], reported: Mapping[str, float] | None) -
 
 
 def awaited_reports(experiment_id: int, design: Design, as_of: datetime) -> int:
-    """Completed batch instances that lack a metric which counts, and for which its wait has not run out."""
+    """Count the completed batch instances for which a weighted or guardrail metric is still expected."""
     lacking = [
         (Instance.ended_at > as_of - timedelta(seconds=metric.wait)) & stored_value(metric.name).is_(None)
         for metric in design.metrics

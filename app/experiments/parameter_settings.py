@@ -7,8 +7,10 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 from app.engines.interface import VARIANT_VARIABLE
 from app.fields import Input, Name
 
-MAX_PARAMETERS = 10  # Per variant; and of continuous ones, per experiment.
-FINEST = 1e-6  # Of a range against its bounds, and of a scale against its range. Below it, rounding eats the noise.
+MAX_PARAMETERS = 10  # This limits one variant's parameters, and also one experiment's continuous ones.
+# A range must be at least this share of its bounds, and a scale this share of its range. Anything finer would be lost
+# to rounding.
+FINEST = 1e-6
 
 Bound = Annotated[float, Field(ge=-1e15, le=1e15)]
 

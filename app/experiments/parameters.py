@@ -1,4 +1,4 @@
-"""Continuous parameters in an experiment: what is approved and decided for them, and people's edits to that."""
+"""The approved and decided values of an experiment's parameters, and people's edits to them."""
 
 from collections.abc import Mapping, Sequence
 
@@ -13,14 +13,15 @@ from app.learning.parameters.parameter import first_scale
 from app.wording import number_text
 from models import BatchPolicy, Experiment, db
 
-Gaussians = dict[str, dict[str, Gaussian]]  # One segment's, by variant and name. Fixed parameters have none.
-Values = dict[str, float]  # One variant's, by name.
+# These are one segment's means and scales, by variant and parameter name. Fixed parameters have none.
+Gaussians = dict[str, dict[str, Gaussian]]
+Values = dict[str, float]  # These are one variant's values, by parameter name.
 
-NOTICEABLE_MOVE = 0.25  # Of the scale. A smaller change in a mean or a scale is not worth a person's attention.
+NOTICEABLE_MOVE = 0.25  # A change in a mean or a scale is worth a person's attention from this share of the scale on.
 
 
 def approved_gaussians(experiment_id: int, design: Design, batch: int) -> list[Gaussians]:
-    """Per segment, as approved for that batch; before the first, as declared."""
+    """Return each segment's means and scales as approved for that batch, or the initial ones before the first."""
     first: Gaussians = {}
     for each in design.continuous:
         scale = first_scale(each.range.initial, each.range.min, each.range.max)
@@ -30,7 +31,7 @@ def approved_gaussians(experiment_id: int, design: Design, batch: int) -> list[G
 
 
 def values_without_noise(design: Design, variant: int, gaussians: Gaussians) -> Values:
-    """The means, or else the initial values."""
+    """Return a variant's parameter values: the mean where there is one, and otherwise the initial value."""
     declared = design.settings.variants[variant]
     own = gaussians.get(declared.key, {})
     return {name: own[name]["mean"] if name in own else each.initial for name, each in declared.parameters.items()}
@@ -75,7 +76,7 @@ def checked_scale(declared: ParameterRange, scale: float, field: str) -> float:
 def decide_values(
     experiment: Experiment, design: Design, proposed: list[Gaussians], rows: Sequence[WinnerRow]
 ) -> list[dict[str, Values]]:
-    """Stores the values of each segment's winner. Gives what the audit trail says of them, per segment."""
+    """Store the parameter values of each segment's winner, and return each segment's details for the audit trail."""
     winners = experiment.winners or []
     means = proposed or approved_gaussians(experiment.id, design, experiment.batch)
     suggested = [values_without_noise(design, winner, own) for winner, own in zip(winners, means, strict=True)]
@@ -99,7 +100,7 @@ def hardly_differ(first: Sequence[Gaussians], second: Sequence[Gaussians]) -> bo
 
 
 def largest_move(design: Design, first: Sequence[Gaussians], second: Sequence[Gaussians]) -> float:
-    """Of any mean, as a share of its range."""
+    """Return the largest change in any parameter's mean, as a share of that parameter's range."""
     moves = (
         abs(a[each.variant][each.name]["mean"] - b[each.variant][each.name]["mean"]) / each.range.span
         for each in design.continuous

@@ -1,4 +1,4 @@
-"""From a case's context to its segment."""
+"""Finds the segment that a case's context falls in."""
 
 import math
 import re
@@ -17,11 +17,11 @@ from app.fields import Input, one_line
 
 MAX_SEGMENTS = 1000
 MAX_VALUE_LENGTH = 200
-_DECIMAL_WITH_FRACTION = re.compile(r"-?(0|[1-9]\d*)\.\d+")  # No leading zeros: "007" is a code, not seven.
+_DECIMAL_WITH_FRACTION = re.compile(r"-?(0|[1-9]\d*)\.\d+")  # Leading zeros do not match, since "007" is a code.
 
 
 def canonical(value: object) -> str:
-    """One spelling for values that differ only in letter case, outer spaces, Unicode form or number type."""
+    """Return one spelling for all values that differ only in letter case, outer spaces, Unicode form or number type."""
     text = format(Decimal(repr(value)), "f") if isinstance(value, float) else str(value)
     text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).strip()
     return text.rstrip("0").rstrip(".") if _DECIMAL_WITH_FRACTION.fullmatch(text) else text
@@ -98,7 +98,10 @@ class Segments:
         return index
 
     def unknown_values(self, context: Mapping[str, object]) -> dict[str, str | None]:
-        """What keeps a context out of every segment. None stands for a missing attribute."""
+        """Return the attributes that keep a context out of every segment, with their values.
+
+        None means that one is missing.
+        """
         return {
             name: None if context.get(name) is None else str(context[name])[:MAX_VALUE_LENGTH]
             for name, attribute in self.attributes.items()

@@ -1,4 +1,4 @@
-"""Finding experiments, and locking them for a change."""
+"""Finds experiments, and locks them for a change."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,7 +32,7 @@ def find_experiment(experiment_id: int) -> Experiment:
 
 
 def latest_experiment(process_id: int) -> Experiment | None:
-    """The one that routes the process's cases."""
+    """Return the process's newest experiment, which is the one that routes its cases."""
     newest_first = select(Experiment).filter_by(process_id=process_id).order_by(Experiment.id.desc())
     return db.session.scalar(newest_first.limit(1))
 
@@ -50,7 +50,11 @@ def open_proposal(experiment_id: int) -> Proposal | None:
 
 @contextmanager
 def locked_experiment(experiment_id: int) -> Iterator[Experiment]:
-    """A transaction that holds the process's lock, so no instance is routed by a half-made change."""
+    """Open a transaction for changing an experiment.
+
+    It holds the process's lock, so no case is routed by a half-made change. It also raises the process's revision,
+    which makes every worker reload its routing plan.
+    """
     with writing() as session:
         process_id = select(Experiment.process_id).filter_by(id=experiment_id).scalar_subquery()
         session.execute(update(Process).where(Process.id == process_id).values(revision=Process.revision + 1))

@@ -1,4 +1,4 @@
-"""Counts of instances by batch, variant and outcome."""
+"""Running counts of instances by batch, variant and outcome. They spare every page and call from counting rows."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -40,7 +40,7 @@ def count_events(connection: Connection, events: Iterable[Event]) -> None:
 
 
 def count_deletions(connection: Connection, instances: Iterable[tuple[int, int, int, str | None]]) -> None:
-    """Each is an experiment id, a batch, a variant and an outcome."""
+    """Take deleted instances out of the counts. Each is given as its experiment id, batch, variant and outcome."""
     changes: Counter[Event] = Counter()
     for (experiment_id, batch, variant, outcome), number in Counter(instances).items():
         changes[experiment_id, batch, variant, "deleted"] += number
@@ -58,6 +58,7 @@ def _add(connection: Connection, changes: Mapping[Event, int]) -> None:
 
 
 def admitted(connection: Connection, experiment_id: int, batch: int) -> int:
+    """Return how many places in the batch are used. A deleted instance does not give its place back."""
     return int(connection.scalar(_ADMITTED, {"experiment": experiment_id, "batch": batch}) or 0)
 
 
@@ -70,7 +71,7 @@ def counts(experiment_id: int) -> Counts:
 
 
 def counts_by_variant(experiment_ids: Select[int]) -> dict[tuple[int, int], Counts]:
-    """By experiment id and variant."""
+    """Return the counts of these experiments, keyed by experiment id and variant index."""
     cell = Tally.experiment_id, Tally.variant
     found = db.session.execute(select(*cell, *_SUMS).where(Tally.experiment_id.in_(experiment_ids)).group_by(*cell))
     return {(experiment_id, variant): _counts(sums) for experiment_id, variant, *sums in found}
@@ -83,7 +84,11 @@ def _counts(sums: Iterable[int | None]) -> Counts:
 
 
 def activity(experiment_id: int, *, in_batches: bool) -> int:
-    """Grows with each start, end, late metric and deletion, within batches or outside them: whenever there is news."""
+    """Return a number that grows with every start, end, late metric and deletion.
+
+    If it has not changed since the last learning run, nothing has been reported. `in_batches` chooses between the
+    instances that a batch routed and all the others.
+    """
     # A deletion takes back a start and perhaps an end, so it has to count for more than both.
     events = Tally.started + Tally.completed + Tally.failed + Tally.cancelled + Tally.void + 3 * Tally.deleted
     total = select(func.sum(events + Tally.amended)).where(

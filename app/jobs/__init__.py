@@ -1,1 +1,1 @@
-"""Scheduled work."""
+"""The scheduler, which does the work that no request waits for."""

@@ -15,11 +15,11 @@ log = structlog.get_logger()
 
 
 class _Busy(dict[Hashable, threading.Lock]):
-    """By kind of work and engine."""
+    """A lock for each lane. A lane is one kind of work on one engine."""
 
 
 def in_own_thread(lane: Hashable, work: Callable[[], object]) -> bool:
-    """False if the lane's previous work is not done yet."""
+    """Start `work` in a new thread. Return False without starting it if the lane's previous work is not done."""
     busy, context = per_app(_Busy).setdefault(lane, threading.Lock()), current_app.app_context()
     if not busy.acquire(blocking=False):
         return False
@@ -49,7 +49,7 @@ def poll_engines() -> bool:
 
 
 def follow_up_all() -> None:
-    """For those who run no scheduler."""
+    """Send every start that is due, for `variantry learn` on a service that runs no scheduler."""
     present = now()
     while due := engines_with_due_starts(present):
         follow_up(due[0], present)

@@ -20,7 +20,7 @@ PAUSE_AFTER_ERROR_SECONDS = 2
 
 log = structlog.get_logger()
 
-type Step = Callable[[], bool]  # Handles one item, and says whether there may be more.
+type Step = Callable[[], bool]  # A step handles one item, and returns whether there may be more.
 
 
 def learn_next() -> bool:
@@ -36,7 +36,10 @@ def learn_next() -> bool:
 
 
 def learn_logged(experiment_id: int) -> bool:
-    """Whether it went well. A failed run is on record, and is tried again after the usual interval."""
+    """Collect and learn for one experiment, and return whether that went well.
+
+    A failed run is recorded, and is tried again after the usual interval.
+    """
     try:
         collect(experiment_id)
         if run_id := learn_if_news(experiment_id, now()):

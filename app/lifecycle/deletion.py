@@ -16,9 +16,9 @@ from app.routing.later_steps import lock_later_rows
 from app.routing.plans import lock_plan
 from models import Experiment, History, Instance, Proposal, db, writing
 
-CHUNK_ROWS = 2000  # Per transaction, during which routing waits.
+CHUNK_ROWS = 2000  # One transaction deletes this many instances, and routing waits while it does.
 CHUNK_PROPOSALS = 20
-PAUSE_SECONDS = 0.005  # Lets a waiting writer in.
+PAUSE_SECONDS = 0.005  # This pause between transactions lets a waiting writer in.
 
 log = structlog.get_logger()
 
@@ -28,9 +28,9 @@ class Deleted(TypedDict):
 
 
 def delete_instance(process_key: str, key: str, actor: str) -> Deleted:
-    """It leaves the counts and later learning runs, but its place in a batch is not given out again.
+    """Delete an instance and the later steps of its case.
 
-    The later steps of its case go with it.
+    It no longer counts in the tallies or in learning runs, but its place in a batch is not given out again.
     """
     with writing() as session:
         plan = lock_plan(session.connection(), process_key)
@@ -40,18 +40,19 @@ def delete_instance(process_key: str, key: str, actor: str) -> Deleted:
         if steps := lock_later_rows(session.connection(), plan.followers, [key]):
             found += _delete(session.connection(), Instance.id.in_([step["id"] for step in steps]))
         for experiment_id in found:
-            audit.record(find_experiment(experiment_id), actor, "instance_deleted")  # The key is to be forgotten.
+            # The entry leaves the key out on purpose.
+            audit.record(find_experiment(experiment_id), actor, "instance_deleted")
     return Deleted(instances=len(found))
 
 
 def delete_instances(experiment_id: int, actor: str) -> Deleted:
-    """Those that a closed experiment has routed so far. Its proposals, decision and audit trail stay."""
+    """Delete the instances that a closed experiment has routed so far. Its proposals, decision and audit trail stay."""
     with locked_experiment(experiment_id) as experiment:
         require_state(experiment, "decided", "stopped")
         require_no_dependants(experiment)
         process_key, is_ours = experiment.process.key, Instance.experiment_id == experiment_id
         last = db.session.scalar(select(func.max(Instance.id)).where(is_ours)) or 0
-        # Up front, so that a deletion that is cut short is on record too.
+        # This is recorded first, so that a deletion which is cut short is on record too.
         audit.record(experiment, actor, "instances_deleted", instances=tallies.counts(experiment_id)["started"])
     total = after = 0
     while after < last:
@@ -66,13 +67,13 @@ def delete_instances(experiment_id: int, actor: str) -> Deleted:
 
 
 def delete_experiment(experiment_id: int, actor: str) -> Deleted:
-    """Everything, the audit trail included, and an uploaded history that no other experiment uses."""
+    """Delete an experiment with all its records, and its uploaded history if no other experiment uses that."""
     _require_deletable(find_experiment(experiment_id))
     deleted = delete_instances(experiment_id, actor)
     _delete_proposals(experiment_id)
     with locked_experiment(experiment_id) as experiment:
         _require_deletable(experiment)
-        deleted["instances"] += tallies.counts(experiment_id)["started"]  # Routed in the meantime.
+        deleted["instances"] += tallies.counts(experiment_id)["started"]  # These were routed in the meantime.
         history_id = experiment.history_id
         db.session.execute(delete(Experiment).filter_by(id=experiment_id))
         with suppress(IntegrityError), db.session.begin_nested():
@@ -82,7 +83,7 @@ def delete_experiment(experiment_id: int, actor: str) -> Deleted:
 
 
 def _delete_proposals(experiment_id: int) -> None:
-    """With their runs and policies. A long experiment has gigabytes of them."""
+    """Delete the proposals with their runs and batch policies, a few at a time, as there may be gigabytes of them."""
     some = select(Proposal.id).filter_by(experiment_id=experiment_id).limit(CHUNK_PROPOSALS)
     while ids := db.session.scalars(some).all():
         with writing() as session:
@@ -103,7 +104,7 @@ def _require_deletable(experiment: Experiment) -> None:
 
 
 def _delete(connection: Connection, which: ColumnElement[bool]) -> list[int]:
-    """The experiment of each deleted instance. The caller holds the process's lock."""
+    """Delete the matching instances, and return the experiment id of each. The caller must hold the process's lock."""
     counted = Instance.experiment_id, Instance.batch, Instance.variant, Instance.outcome
     rows = connection.execute(delete(Instance).where(which).returning(*counted)).all()
     tallies.count_deletions(connection, rows)

@@ -1,4 +1,4 @@
-"""Creating an experiment and moving it through its states."""
+"""Changes an experiment's settings, and moves it between its states: running, cool-off, decided and stopped."""
 
 from typing import Annotated
 

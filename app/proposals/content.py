@@ -1,4 +1,4 @@
-"""Writing the learner's advice down as a proposal."""
+"""Turns the learner's advice into a stored proposal, and reads it back."""
 
 from dataclasses import asdict, fields
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Continuous parameters on their way to the learner, and from it into a proposal."""
+"""What a proposal says about each continuous parameter."""
 
 from collections.abc import Sequence
 from typing import TypedDict

@@ -1,4 +1,4 @@
-"""The reward that an edited allocation would earn."""
+"""Estimates the reward that an edited allocation would earn."""
 
 from typing import TypedDict
 

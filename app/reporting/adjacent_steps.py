@@ -1,4 +1,4 @@
-"""The steps next to an experiment's own, as the console shows them."""
+"""Finds the steps before and after an experiment's own, for the console to show."""
 
 from dataclasses import dataclass
 
@@ -12,9 +12,9 @@ from models import DemoClock, Experiment, Process, db
 
 @dataclass(frozen=True)
 class Steps:
-    before: Experiment | None  # The one that now routes the followed process.
+    before: Experiment | None  # This experiment now routes the followed process.
     after: list[Experiment]
-    unknown_variants: list[str]  # Those of `before` that this experiment has no segments for.
+    unknown_variants: list[str]  # This experiment has no segments for these variants of `before`.
 
 
 def steps_around(experiment: Experiment) -> Steps:
@@ -36,7 +36,7 @@ def processes_to_follow() -> list[str]:
 
 
 def first_process(experiment: Experiment) -> str:
-    """The one that the end of a case is reported to."""
+    """Return the key of the process of a case's first step. The case's end is reported to that process."""
     while before := followed_experiment(settings_of(experiment).follows):
         experiment = before
     return experiment.process.key

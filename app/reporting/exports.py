@@ -25,8 +25,8 @@ from models import AuditEntry, Experiment, Instance, Proposal, db
 
 Kind = Literal["instances", "proposals", "audit", "experience"]
 PART_ROWS = 500  # A part takes a few milliseconds, so a web worker routes in between.
-_PROPOSALS_PER_PART = 5  # One may run to megabytes.
-# Where a spreadsheet would start a formula. In much of Europe it also starts a cell after a semicolon.
+_PROPOSALS_PER_PART = 5  # A single proposal can take megabytes.
+# This matches wherever a spreadsheet would start a formula. In much of Europe, a semicolon starts a new cell.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-=+@＝＋－＠])|^(?=['\t\r])""")
 
 
@@ -38,7 +38,7 @@ class Export:
 
 
 def export(experiment_id: int, kind: Kind) -> Export:
-    """Whatever can be refused is refused here, before the first part."""
+    """Prepare an export. Every refusal is raised here, because no error can be sent once the download has begun."""
     experiment = find_experiment(experiment_id)
     suffix, content_type, write = FORMATS[kind]
     found = Export(f"experiment-{experiment.id}-{kind}.{suffix}", content_type, write(experiment))
@@ -47,7 +47,7 @@ def export(experiment_id: int, kind: Kind) -> Export:
 
 
 def as_text(cell: str) -> str:
-    """A leading apostrophe makes a spreadsheet take a cell as text."""
+    """Put an apostrophe before anything that a spreadsheet would run as a formula, which makes it text."""
     return _FORMULA.sub("'", cell)
 
 
@@ -104,7 +104,7 @@ def _instance_parts(experiment_id: int, design: Design) -> Iterator[bytes]:
 def _endings(
     starts: Sequence[int], ends: Sequence[int | None], outcomes: Sequence[str | None], values: Floats, design: Design
 ) -> list[Sequence[object]]:
-    """The columns from `started_at` to `reward`."""
+    """Return the CSV columns from `started_at` to `reward`."""
     started, ended = np.array(starts, "datetime64[us]"), np.array(ends, "datetime64[us]")
     seconds, outcome = (ended - started) / np.timedelta64(1, "s"), np.array(outcomes)
     rewards = completed_reward(design.metrics, design.scale.reward(seconds), values) if design.scale else seconds
@@ -128,7 +128,7 @@ def _csv(rows: Iterable[Iterable[object]]) -> bytes:
 
 
 def _json_list(table: type[Any], experiment_id: int, view: Callable[[Any], object], size: int) -> Iterator[bytes]:
-    """Oldest first, one item to a line."""
+    """Yield an experiment's rows of a table as a JSON list, oldest first and with one item on each line."""
     part = select(table).filter_by(experiment_id=experiment_id).order_by(table.id).limit(size)
     after, separator = 0, b"\n"
     yield b"["

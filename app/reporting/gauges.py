@@ -1,4 +1,4 @@
-"""Figures about all experiments at once, for monitoring. None of them reads the instances."""
+"""The figures about all experiments that Prometheus scrapes. None of the queries reads the instances."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from models.experiments import OPEN_STATES
 class Gauge(NamedTuple):
     meaning: str
     labels: tuple[str, ...]
-    rows: Sequence[Sequence[Any]]  # The labels' values, then the figure.
+    rows: Sequence[Sequence[Any]]  # Each row has the labels' values, and then the figure.
 
 
 def read() -> dict[str, Gauge]:

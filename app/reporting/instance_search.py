@@ -22,7 +22,7 @@ RECENTLY = 100_000  # A part of a key is looked for in this many instances; a wh
 
 class UnknownValue(NamedTuple):
     attribute: str
-    value: str | None  # None: the attribute was missing.
+    value: str | None  # None means that the attribute was missing.
     instances: int
 
 
@@ -33,26 +33,29 @@ class InstanceSearch(PageQuery):
 
 
 class FoundInstance(InstanceView):
-    duration: float  # Its age while it runs.
+    duration: float  # For a running instance, this is its age.
     is_overdue: bool
     unknown_context: dict[str, str | None] | None
 
 
 def count_overdue(experiment: Experiment) -> int:
-    """Instances that have run for longer than any case in the history, up to MOST_COUNTED."""
+    """Count the instances that have run for longer than any case in the history, up to MOST_COUNTED."""
     overdue = _running(experiment, _overdue_cutoff(experiment)).with_only_columns(Instance.started_at)
     return db.session.scalar(select(func.count()).select_from(overdue.limit(MOST_COUNTED).subquery())) or 0
 
 
 def unknown_values(experiment_id: int) -> list[UnknownValue]:
-    """What kept the latest instances that fit no segment out of one, the commonest first."""
+    """Count the context values that kept the latest instances out of every segment. The commonest comes first."""
     latest = _unplaced(experiment_id).with_only_columns(Instance.unknown_context).order_by(Instance.id.desc())
     found = Counter(item for each in db.session.scalars(latest.limit(UNPLACED_READ)) for item in (each or {}).items())
     return [UnknownValue(attribute, value, count) for (attribute, value), count in found.most_common()]
 
 
 def search_instances(experiment: Experiment, search: InstanceSearch) -> Page[FoundInstance]:
-    """Running instances come oldest first, the others newest first. A key is looked for whatever `show` says."""
+    """Return a page of instances.
+
+    Running ones come oldest first and others newest first, and a key overrides `show`.
+    """
     design, present, line = design_of(experiment), experiment_time(experiment.id), _overdue_cutoff(experiment)
 
     def view(instance: Instance) -> FoundInstance:
@@ -95,6 +98,6 @@ def _unplaced(experiment_id: int) -> Select[Any]:
 
 
 def _overdue_cutoff(experiment: Experiment) -> datetime:
-    """Without a history yet, nothing is overdue."""
+    """Return the start time up to which a running instance is overdue. Without a history, none is."""
     longest = timedelta(seconds=experiment.quantiles[-1]) if experiment.quantiles else timedelta(days=365 * 200)
     return experiment_time(experiment.id) - longest

@@ -1,4 +1,4 @@
-"""How an experiment is doing. Every query here is bounded, however many instances are stored."""
+"""Queries on how an experiment is doing. None of them slows down as instances pile up."""
 
 from sqlalchemy import func, select
 
@@ -10,7 +10,7 @@ from models.experiments import OPEN_STATES
 
 
 def learning_failures() -> dict[int, str | None]:
-    """By open experiment, why its latest learning run failed, if it did."""
+    """Return the cause of failure for each open experiment whose latest learning run failed."""
     runs = (
         select(func.max(LearningRun.id)).filter_by(experiment_id=Experiment.id).where(LearningRun.status != "running")
     )
@@ -20,7 +20,7 @@ def learning_failures() -> dict[int, str | None]:
 
 
 def served_by_batch(experiment: Experiment, batches: int) -> dict[int, list[int]]:
-    """For each of the latest batches, how many instances each variant got."""
+    """Return how many instances each variant got in each of the latest batches."""
     served: dict[int, list[int]] = {}
     latest = select(Tally).where(Tally.experiment_id == experiment.id, Tally.batch > max(0, experiment.batch - batches))
     for tally in db.session.scalars(latest.order_by(Tally.batch)):
@@ -29,7 +29,7 @@ def served_by_batch(experiment: Experiment, batches: int) -> dict[int, list[int]
 
 
 def approved_by_batch(experiment: Experiment, segment: int, batches: int) -> dict[int, list[float]]:
-    """For each of the latest batches, one segment's probabilities."""
+    """Return one segment's approved probabilities in each of the latest batches."""
     policies = select(BatchPolicy.number, BatchPolicy.allocation).filter_by(experiment_id=experiment.id)
     latest = policies.where(BatchPolicy.number > experiment.batch - batches).order_by(BatchPolicy.number)
     return {number: allocation[segment] for number, allocation in db.session.execute(latest)}
@@ -47,11 +47,14 @@ def latest_entry(experiment_id: int, action: str, proposal_id: int | None = None
 
 
 class _Flagged(dict[int, tuple[int, list[str]]]):
-    """By experiment: its latest proposal and the variants flagged there. A proposal never changes, and may be large."""
+    """A cache of each experiment's latest proposal id and flagged variants.
+
+    Proposals never change, and can be slow to load.
+    """
 
 
 def flagged_variants(experiment_id: int) -> list[str]:
-    """The variants that a guardrail flags, in any segment of the latest proposal."""
+    """Return the variants that a guardrail flags in any segment of the latest proposal."""
     known, proposal = per_app(_Flagged), latest_proposal(experiment_id)
     if proposal is None:
         return []

@@ -1,4 +1,4 @@
-"""Experiments and their records, as the API, the console and exports show them."""
+"""An experiment's proposals, batch policies, learning runs and audit trail, as the API and the console show them."""
 
 from datetime import datetime
 from typing import Any, NotRequired, TypedDict

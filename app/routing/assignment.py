@@ -1,4 +1,4 @@
-"""Routing: which variant a new case gets."""
+"""Assigns a variant to each new case, and stores it as an instance."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -40,7 +40,7 @@ class Routed(NamedTuple):
 
 
 def route(process_key: str, starts: Sequence[Start]) -> list[Routed | VariantryError]:
-    """An answer per start, in order. A key that is already stored gets its stored answer."""
+    """Return a result for each start, in order. A key that is already stored gets the same answer as before."""
     return per_app(GroupCommit).run(("starts", process_key), starts, lambda gather: _commit(process_key, gather))
 
 
@@ -84,7 +84,8 @@ def _new_row(plan: Plan, start: Start, previous: str | None, admitted: int, pres
     require_past(start.started_at, "started_at", present)
     context, segments = with_previous(plan, start.context or {}, previous), plan.design.segments
     started_at = start.started_at or present
-    # No completion is left to end a step that comes too late, unless the engine is to run it.
+    # A step that starts after its case has ended would never get a completion, so it is void at once. The exception is
+    # a step that the engine is asked to start.
     is_void = previous == CASE_OVER and not start.start
     segment = segments.find(context)
     variant, probability, reason = plan.choose(start.key, segment, admitted)

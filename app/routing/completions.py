@@ -1,4 +1,4 @@
-"""Recording how and when cases ended."""
+"""Records how and when cases ended."""
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
@@ -25,7 +25,7 @@ from models.instance_rows import (
 from models.instances import Outcome
 
 MAX_METRICS = 50
-COOL_OFF_PAUSE = timedelta(seconds=5)  # Lets a burst of completions end before learning looks again.
+COOL_OFF_PAUSE = timedelta(seconds=5)  # Learning waits this long, so that a burst of completions causes one run.
 
 
 class Completion(Input):
@@ -37,7 +37,7 @@ class Completion(Input):
 
 
 def complete(process_key: str, completions: Sequence[Completion]) -> list[InstanceView | VariantryError]:
-    """An answer per completion, in order. A repeat changes nothing."""
+    """Return a result for each completion, in order. Repeating a completion changes nothing."""
     return per_app(GroupCommit).run(("ends", process_key), completions, lambda gather: _commit(process_key, gather))
 
 
@@ -66,14 +66,14 @@ def _commit(process_key: str, gather: Callable[[], list[Completion]]) -> list[In
 
 
 def _store(connection: Connection, plan: Plan, changes: list[tuple[InstanceRow, InstanceRow]]) -> None:
-    """Each is an instance before and after."""
+    """Write the changed instances and their tallies. Each change is an instance's row before and after."""
     changes = [(before, after) for before, after in changes if before != after]
     update_ends(connection, [after for _, after in changes])
     tallies.count_events(connection, (event for change in changes for event in _news(plan, *change)))
 
 
 def _news(plan: Plan, before: InstanceRow, after: InstanceRow) -> Iterator[tallies.Event]:
-    """An end, or metrics that came after it to an experiment that declares some."""
+    """Yield what a change adds to the tallies: an end, or late metrics if the experiment declares any."""
     cell = after["experiment_id"], after["batch"], after["variant"]
     if before["outcome"] is None and after["outcome"] is not None:
         yield *cell, after["outcome"]

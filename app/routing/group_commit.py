@@ -1,7 +1,8 @@
-"""Requests that arrive while a commit is under way share the next one.
+"""Group commit: requests that arrive while a commit is under way share the next one.
 
-They would queue for the process's lock anyway. Going together, they pay for one set of statements and one disk flush,
-and each is still answered only after its own row is durable.
+They would queue for the process's lock anyway. Together they pay for one set of statements and one disk flush, and each
+is still answered only after its own row is durable. The first request in the queue leads: it commits for the whole
+group, and then wakes the first of those that arrived meanwhile.
 """
 
 import threading
@@ -10,16 +11,17 @@ from itertools import islice
 from queue import SimpleQueue
 from typing import Any, cast
 
-# Takes the lock, then calls its argument once for the items that have gathered by then, and gives a result for each.
+# A commit takes the lock, calls its argument once to get the items that have gathered, and returns a result for each.
 type Commit[Item, Result] = Callable[[Callable[[], list[Item]]], list[Result]]
 
-MAX_ITEMS = 2000  # Bounds how long one transaction holds the lock.
+MAX_ITEMS = 2000  # This bounds how long one transaction holds the lock.
 
 
 class _Ticket:
     def __init__(self, items: Sequence[Any]) -> None:
         self.items = items
-        self.answer: SimpleQueue[list[Any] | BaseException | None] = SimpleQueue()  # None: lead the next commit.
+        # None tells the waiting caller to lead the next commit.
+        self.answer: SimpleQueue[list[Any] | BaseException | None] = SimpleQueue()
 
 
 class GroupCommit:
@@ -28,7 +30,10 @@ class GroupCommit:
         self._queues: dict[Hashable, list[_Ticket]] = {}
 
     def run[Item, Result](self, key: Hashable, items: Sequence[Item], commit: Commit[Item, Result]) -> list[Result]:
-        """`commit` must do the same for every caller that passes this `key`."""
+        """Commit these items with those of other waiting callers, and return their results.
+
+        Any caller's `commit` may be the one that runs, so it must do the same for everyone who passes this `key`.
+        """
         ticket = _Ticket(items)
         with self._guard:
             queue = self._queues.setdefault(key, [])
@@ -57,7 +62,7 @@ class GroupCommit:
             results = iter(commit(gather))
             answers: list[Any] = [list(islice(results, len(ticket.items))) for ticket in group]
         except BaseException as error:
-            group = group or queue.copy()  # All who waited for a lock that never came.
+            group = group or queue.copy()  # If the lock was never taken, everyone who waited gets the error.
             answers = [error] * len(group)
         with self._guard:
             del queue[: len(group)]

@@ -1,4 +1,4 @@
-"""Reading stored instances, and showing them."""
+"""Instances as the API shows them."""
 
 from datetime import datetime, timedelta
 from functools import cache
@@ -87,7 +87,11 @@ def list_instances(process_key: str, query: InstanceQuery) -> Page[InstanceView]
 
 
 def _newest_ids(process_id: int, query: PageQuery) -> list[int]:
-    """A page and one more. A process's experiments route one after another, so their index serves for it too."""
+    """Return the ids for one page, and one more to tell whether another page follows.
+
+    There is no index on process and id. A process's experiments route one after another, so their index is used
+    instead.
+    """
     ids: list[int] = []
     older = select(Instance.id) if query.cursor is None else select(Instance.id).where(Instance.id < query.cursor)
     experiments = select(Experiment.id).filter_by(process_id=process_id).order_by(Experiment.id.desc())

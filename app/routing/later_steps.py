@@ -19,12 +19,12 @@ from models.instance_rows import (
     stored_rows,
 )
 
-CASE_OVER = "(the case had already ended)"  # Stands for the previous variant, and so leads to no segment.
+CASE_OVER = "(the case had already ended)"  # This takes the previous variant's place, and so matches no segment.
 CLOCKS_DIFFER = timedelta(seconds=2)  # A step that ends a case at once may seem to start this long after the end.
 
 
 def previous_variants(connection: Connection, plan: Plan, keys: Iterable[str]) -> dict[str, str]:
-    """By key, for the cases that the followed process has routed."""
+    """Return the variant that each case got in the step before. Cases that never passed that step are left out."""
     if plan.follows_id is None:
         return {}
     return {
@@ -34,12 +34,15 @@ def previous_variants(connection: Connection, plan: Plan, keys: Iterable[str]) -
 
 
 def with_previous(plan: Plan, context: dict[str, Any], previous: str | None) -> dict[str, Any]:
-    """Whatever the caller sent under that name is ignored."""
+    """Add the previous step's variant to the context, replacing anything that the caller sent under that name."""
     return context if plan.follows_id is None else context | {PREVIOUS_VARIANT: previous}
 
 
 def lock_later_rows(connection: Connection, followers: Followers, keys: Sequence[str]) -> list[InstanceRow]:
-    """The later steps of these cases. The caller holds the lock of the process that they follow."""
+    """Lock the later processes, and return their instances of these cases.
+
+    The caller must already hold the lock of the process that they follow.
+    """
     if not (followers.process_ids and keys):
         return []
     theirs = select(Process.id).where(Process.id.in_(followers.process_ids))
@@ -49,13 +52,14 @@ def lock_later_rows(connection: Connection, followers: Followers, keys: Sequence
 
 
 def hurry_cool_offs(connection: Connection, steps: Iterable[InstanceRow], at: datetime) -> None:
+    """Have the scheduler look soon at those of the steps' experiments that wait for a final proposal."""
     theirs = Experiment.id.in_({step["experiment_id"] for step in steps})
     for experiment_id in connection.scalars(select(Experiment.id).where(theirs, Experiment.state == "cool_off")).all():
         schedule_learning_by(connection, experiment_id, at)
 
 
 def ended_with(step: InstanceRow, case: InstanceRow) -> InstanceRow:
-    """The step as the case's end leaves it. An end or a metric that was reported to the step itself stays."""
+    """Return the step's row with the end and metrics of its case. Whatever was reported to the step itself is kept."""
     step = step | {"metrics": (case["metrics"] or {}) | (step["metrics"] or {}) or None}
     if step["outcome"] is not None or case["ended_at"] is None:
         return step

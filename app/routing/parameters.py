@@ -9,7 +9,7 @@ from models.instances import Reason
 def choose_values(
     plan: Plan, key: str, segment: int | None, variant: int, reason: Reason
 ) -> tuple[Values | None, dict[str, Draw] | None]:
-    """The values, and how those were drawn that a batch explores."""
+    """Return the parameter values, and a record of how each was drawn if a batch added noise to it."""
     declared = plan.design.settings.variants[variant]
     if not declared.parameters:
         return None, None

@@ -41,14 +41,18 @@ class Plan:
     design: Design
     batch: Batch | None
     winners: list[int] | None
-    gaussians: list[Gaussians]  # Per segment, as last approved: their means outlast the batch.
+    # These are each segment's last approved ones. Their means are still served between batches.
+    gaussians: list[Gaussians]
     decided_values: list[Values] | None
     follows_id: int | None  # The process in whose cases this is a later step.
     followers: Followers
     _earlier_designs: dict[int, Design] = field(default_factory=dict)
 
     def design_for(self, experiment_id: int) -> Design:
-        """An instance keeps the experiment that routed it, which may be an earlier one."""
+        """Return the design of this process's current or an earlier experiment.
+
+        An instance stays with the one that routed it.
+        """
         if experiment_id == self.experiment_id:
             return self.design
         if experiment_id not in self._earlier_designs:
@@ -59,7 +63,7 @@ class Plan:
         return instance_view(row, self.design_for(row["experiment_id"]))
 
     def choose(self, key: str, segment: int | None, admitted: int) -> tuple[int, float, Reason]:
-        """The variant, the probability it is served with, and the reason."""
+        """Return the variant, the probability that it was served with, and the reason."""
         default = self.design.default
         if self.state in ("stopped", "cool_off"):
             return default, 1.0, self.state
@@ -77,17 +81,20 @@ class Plan:
         return variant, probabilities[variant], "batch"
 
     def draw(self, key: str, purpose: str) -> float:
-        """Uniform in (0, 1), and reproducible from the instance's key and the experiment's seed."""
+        """Return a uniform number in (0, 1) that can be reproduced from the instance's key and the experiment's seed."""
         digest = hashlib.blake2b(f"{purpose}\n{key}".encode(), key=self.seed.to_bytes(8), digest_size=6).digest()
         return (int.from_bytes(digest) + 0.5) / 2**48
 
 
 class _Plans(dict[str, Plan]):
-    """By process key."""
+    """The cached plans, by process key."""
 
 
 def lock_plan(connection: Connection, process_key: str) -> Plan:
-    """Take the process's lock. Until the transaction ends, its plan, instances and tallies cannot change."""
+    """Take the process's lock and return its plan.
+
+    Until the transaction ends, nobody else can change its plan, instances or tallies.
+    """
     process = connection.execute(_LOCK_PROCESS, {"key": process_key}).first()
     if process is None:
         raise no_such_process(process_key)

@@ -1,4 +1,4 @@
-"""The stored side of starting instances in an engine. `engine_starts` makes the calls.
+"""The queue of cases to start in an engine, which `app.engine_sync.starting` sends. A start has one of three states:
 
 waiting   The engine does not have the instance. It will be sent.
 unknown   It was sent, and nobody knows yet whether it arrived. A crash while sending leaves this state.
@@ -32,7 +32,7 @@ from models.instance_rows import (
     stored_rows,
 )
 
-HEAD_START = timedelta(seconds=1)  # For the request that asked, before the scheduler steps in.
+HEAD_START = timedelta(seconds=1)  # The request gets this long to send its own start before the scheduler steps in.
 _SET_ENGINE_ID = update(INSTANCES).where(Instance.id == bindparam("row_id"), Instance.engine_instance_id.is_(None))
 
 
@@ -62,7 +62,10 @@ def require_engine(design: Design) -> None:
 def queue_starts(
     connection: Connection, plan: Plan, variables: Mapping[str, dict[str, Any]], new_keys: set[str], present: datetime
 ) -> None:
-    """Call it in the transaction that stores the decisions, so that no crash can part the two."""
+    """Queue these cases to be started in the engine.
+
+    Call it in the transaction that stores their variants, so that a crash cannot store one without the other.
+    """
     rows = stored_rows(connection, plan.process_id, variables)
     known = select(EngineStart.instance_id, EngineStart.state)
     theirs = EngineStart.instance_id.in_([row["id"] for row in rows.values()])
@@ -90,7 +93,10 @@ def queue_starts(
 
 
 def lock_processes(session: Session, instance_ids: Iterable[int]) -> None:
-    """Whoever changes an instance or its start holds the process's lock, as routing does, and those of later steps."""
+    """Lock the processes of these instances and of their later steps.
+
+    Whoever changes an instance or its start must hold these locks.
+    """
     theirs = with_followers(select(Instance.process_id).where(Instance.id.in_(instance_ids)))
     session.execute(
         select(Process.id).where(Process.id.in_(theirs)).order_by(*LOCK_ORDER).with_for_update(key_share=True)
@@ -98,9 +104,9 @@ def lock_processes(session: Session, instance_ids: Iterable[int]) -> None:
 
 
 def change_outcome(connection: Connection, instance_id: int, before: str | None, after: str | None) -> None:
-    """What a completion may not do: take an outcome back. Nothing happens unless the outcome is `before`.
+    """Change an outcome from `before` to `after`, which a completion may not do. If it is not `before`, do nothing.
 
-    The later steps of its case go along, except those that ended by themselves or whose own start was refused.
+    The later steps of the case change too, except those that ended by themselves or whose own start was refused.
     """
     which = select(Instance.process_id, Instance.key, Instance.ended_at).filter_by(id=instance_id, outcome=before)
     if (case := connection.execute(which).first()) is None:
@@ -122,7 +128,7 @@ def _set_outcome(connection: Connection, instance_id: int, before: str | None, a
 
 
 def record_started(session: Session, engine_ids: Mapping[int, str]) -> None:
-    """Takes the engine's id for each of our instances' ids."""
+    """Store the engine's ids, which are keyed by our instance ids, and take those starts off the queue."""
     if engine_ids:
         values = [{"row_id": ours, "engine_instance_id": engine_ids[ours]} for ours in engine_ids]
         session.connection().execute(_SET_ENGINE_ID, values)
@@ -130,7 +136,7 @@ def record_started(session: Session, engine_ids: Mapping[int, str]) -> None:
 
 
 def requeue_start(experiment_id: int, key: str, actor: str) -> int:
-    """Make an unknown or refused start wait to be sent. Gives the instance's id."""
+    """Put an unknown or refused start back in the queue, and return the instance's id."""
     with locked_experiment(experiment_id) as experiment:
         connection = db.session.connection()
         row = stored_rows(connection, experiment.process_id, [key]).get(key)

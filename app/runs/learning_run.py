@@ -1,4 +1,4 @@
-"""A learning run: from the stored instances, a time and a seed to a proposal."""
+"""One learning run: it reads the stored instances, asks the learner for advice, and writes a proposal."""
 
 from datetime import datetime
 
@@ -29,7 +29,7 @@ from models.experiments import ProposalKind
 
 
 def learn(experiment_id: int, as_of: datetime, actor: str, *, may_repeat: bool) -> int:
-    """Without `may_repeat`, a run that would only say the same again writes no proposal."""
+    """Do a run and return its id. Without `may_repeat`, no proposal is written if it would say the same as the last."""
     require_state(find_experiment(experiment_id), "running", "cool_off")
     as_of = known_until(experiment_id, as_of)
     with leased_run(experiment_id, as_of, actor) as run_id:

@@ -1,6 +1,6 @@
-"""One learning run at a time per experiment, across all processes and nodes.
+"""Allows one learning run at a time for each experiment, across all workers and nodes.
 
-Leases go by the database's clock. By its own, a node that is ahead would take every live run for dead.
+Leases go by the database's clock. A node whose own clock is ahead would otherwise take every live run for dead.
 """
 
 import threading
@@ -57,7 +57,10 @@ def leased_run(experiment_id: int, as_of: datetime, actor: str) -> Iterator[int]
 
 
 def finish_run(run_id: int, **results: object) -> None:
-    """Call it in the transaction that writes the proposal: a run that lost its lease then writes nothing."""
+    """Mark the run as succeeded, or raise if it lost its lease.
+
+    Call it in the transaction that writes the proposal, so that such a run writes nothing.
+    """
     if not db.session.scalar(_while_running(run_id).values(status="succeeded", **results).returning(LearningRun.id)):
         raise Conflict("The run took so long that another took over")
 
@@ -75,7 +78,8 @@ def release_dead_runs() -> None:
 
 
 def _make_due(experiment_id: int, at: datetime) -> None:
-    # In a transaction of its own: a run that is ending locks its experiment first, and its own row second.
+    # This needs its own transaction. An ending run locks its experiment before its own row, and the reverse order could
+    # deadlock.
     with writing() as session:
         schedule_learning_by(session.connection(), experiment_id, at)
 

@@ -13,7 +13,10 @@ from app.runtime.process_pool import run_in_pool
 
 
 def learn_on_request(experiment_id: int, as_of: datetime | None, actor: str) -> int:
-    """Collects in the request's thread, because the few processes that learn must not wait for an engine."""
+    """Collect from the engine, then learn in the process pool, and return the run's id.
+
+    Collecting happens in the request's thread, because the pool's few processes must not wait for an engine.
+    """
     name = engine_to_collect_from(experiment_id)
     with engine_slot(name) if name in settings().engines else nullcontext():
         collect(experiment_id)
@@ -24,7 +27,7 @@ PATIENCE_SECONDS = 60  # Long enough for another run to end, or for a dead one's
 
 
 def learn_now(experiment_id: int, as_of: datetime | None, actor: str) -> int:
-    """A run that someone asked for. It waits its turn, and returns the run's id."""
+    """Wait for any other run of the experiment to end, then do a run and return its id."""
     give_up_at = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:

@@ -15,7 +15,7 @@ from app.runtime import settings
 from models import Experiment, LearningRun, db, writing
 from models.experiments import OPEN_STATES
 
-RETRY = timedelta(seconds=2)  # When another process is learning the same experiment.
+RETRY = timedelta(seconds=2)  # The scheduler waits this long if the experiment is being learned elsewhere.
 
 
 def scheduled_experiments() -> list[int]:
@@ -23,7 +23,10 @@ def scheduled_experiments() -> list[int]:
 
 
 def claim_due(now: datetime) -> int | None:
-    """The experiment that has waited longest. Moving its due time is the claim: only one node's update matches."""
+    """Claim the experiment that has been due longest.
+
+    Moving its due time is the claim, since only one node's update can match.
+    """
     due = Experiment.learning_due_at <= now
     while longest := db.session.scalar(select(Experiment.id).where(due).order_by(Experiment.learning_due_at).limit(1)):
         next_time = now + timedelta(seconds=settings().learning_interval)
@@ -35,7 +38,7 @@ def claim_due(now: datetime) -> int | None:
 
 
 def learn_if_news(experiment_id: int, now: datetime) -> int | None:
-    """The id of the run, if one was called for."""
+    """Do a run if there is anything new to learn, and return its id."""
     if not _has_news(find_experiment(experiment_id), now):
         return None
     try:

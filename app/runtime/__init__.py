@@ -1,4 +1,4 @@
-"""What use cases need of the running service: the operator's settings, the clock and per-process memory."""
+"""What use cases need from the running service: the operator's settings, the clock, and objects kept in memory."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -18,6 +18,9 @@ def now() -> datetime:
 
 
 def per_app[T](kind: Callable[[], T]) -> T:
-    """The application's one `kind()`. Only for caches and queues: the truth is in the database."""
+    """Return the application's single instance of `kind`, and create it on first use.
+
+    Each worker has its own, so use this only for caches and queues. Anything that must last belongs in the database.
+    """
     extensions = cast(dict[object, T], current_app.extensions)
     return extensions[kind] if kind in extensions else extensions.setdefault(kind, kind())

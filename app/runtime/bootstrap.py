@@ -1,4 +1,4 @@
-"""What every process of the service starts with."""
+"""Sets up an operating-system process of the service, be it a web worker, the scheduler or a command."""
 
 import os
 
@@ -11,7 +11,7 @@ NICENESS = 5
 
 
 def bare_app(settings: Settings) -> Flask:
-    """An application with settings and a database but no routes: enough to call use cases."""
+    """Make an application with settings and a database but no routes, which is enough to call use cases."""
     app = Flask("app", static_folder=None)
     app.extensions["settings"] = settings
     connect(app, settings.database_url)
@@ -19,5 +19,5 @@ def bare_app(settings: Settings) -> Flask:
 
 
 def yield_to_routing() -> None:
-    """For a process that does heavy work beside the web workers."""
+    """Lower this process's CPU priority, so that its heavy work does not slow the web workers."""
     os.nice(NICENESS)

@@ -1,4 +1,4 @@
-"""One format for our own records and those of libraries: readable on a terminal, JSON lines anywhere else."""
+"""Gives our log records and those of libraries one format: readable on a terminal, and JSON lines anywhere else."""
 
 import logging
 import os
@@ -14,7 +14,10 @@ from structlog.typing import Processor
 
 class _Stderr:
     def msg(self, line: str) -> None:
-        """One write per record keeps the processes' lines apart. A full disk must not fail work that is done."""
+        """Write the record in one call, so that lines from several processes do not mix.
+
+        Errors are ignored, because a full disk must not fail a request whose work is already done.
+        """
         with suppress(OSError):
             os.write(2, f"{line}\n".encode(errors="replace"))
 

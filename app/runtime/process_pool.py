@@ -1,4 +1,7 @@
-"""Heavy work that a request waits for runs in another process, so that it never holds this one's interpreter."""
+"""A pool of processes for heavy work that a request waits for.
+
+In a thread, such work would slow routing through the GIL.
+"""
 
 import multiprocessing
 import os
@@ -18,8 +21,8 @@ from app.runtime.logs import configure_logs
 from config import Settings
 from models import db
 
-PROCESSES = 2  # Per web worker, started when first needed.
-MAX_WAITING = 8  # Each holds a request thread, and the rest of those must stay free for routing.
+PROCESSES = 2  # Each web worker starts this many when it first needs them.
+MAX_WAITING = 8  # Each waiting call holds a request thread, and most threads must stay free for routing.
 
 
 class _Pool:
@@ -36,8 +39,11 @@ class _Pool:
 def run_in_pool[**Arguments, Result](
     work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
-    """`work` may call use cases. It, its arguments and its result must be picklable."""
-    db.session.rollback()  # What follows must see what `work` wrote.
+    """Run `work` in another process and wait for its result.
+
+    It may call use cases. The function, its arguments and its result must be picklable.
+    """
+    db.session.rollback()  # End the transaction, so that the caller's next query sees what `work` wrote.
     if current_app.testing:
         return work(*args, **kwargs)
     pool = per_app(_Pool)

@@ -1,4 +1,4 @@
-"""Every error leaves the API as RFC 9457 problem details."""
+"""Turns any error into RFC 9457 problem details. The API sends them as JSON, and the console shows them as a page."""
 
 from http import HTTPStatus
 from typing import NotRequired, TypedDict
@@ -40,7 +40,7 @@ class Problem(TypedDict):
 
 
 def problem_of(error: Exception) -> Problem:
-    """Unexpected errors are logged here, and their text is kept from the client."""
+    """Describe an error for the client. An unexpected one is logged here, and its text is not revealed."""
     if isinstance(error, VariantryError):
         status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 500)
         problem = _problem(status, str(error))

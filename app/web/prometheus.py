@@ -29,12 +29,13 @@ _SECONDS = Histogram(
 
 @contextmanager
 def share_between_workers() -> Iterator[str]:
-    """Workers forked in the block count in mapped files, in the folder that this gives."""
-    # In memory where possible: a process that writes to a mapped file on a full disk is killed.
+    """Let the workers that are forked in the block count in shared memory-mapped files. Yield the files' folder."""
+    # The files are kept in memory where possible, since writing to a mapped file on a full disk kills the process.
     parent = _MEMORY if os.access(_MEMORY, os.W_OK) else Path(tempfile.gettempdir())
     _remove_abandoned(parent)
     folder = tempfile.mkdtemp(prefix=_PREFIX, dir=parent)
-    fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)  # Held for as long as any process of this server lives.
+    # The lock is held for as long as any process of this server lives.
+    fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)
     owner, os.environ[_FOLDER_VARIABLE] = os.getpid(), folder
     values.ValueClass = values.get_value_class()  # type: ignore[no-untyped-call]  # It chose when it was imported.
     try:
@@ -45,9 +46,12 @@ def share_between_workers() -> Iterator[str]:
 
 
 def _remove_abandoned(parent: Path) -> None:
-    """The folders of servers that were killed. An empty one may belong to a server that has yet to lock it."""
+    """Remove the folders of servers that were killed.
+
+    An empty one is kept, as a starting server may be about to lock it.
+    """
     for folder in parent.glob(f"{_PREFIX}*"):
-        with suppress(OSError), ExitStack() as opened:  # In use, or another user's.
+        with suppress(OSError), ExitStack() as opened:  # The folder is in use, or belongs to another user.
             if any(folder.iterdir()):
                 opened.callback(os.close, handle := os.open(folder, os.O_RDONLY))
                 fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)

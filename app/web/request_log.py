@@ -1,4 +1,4 @@
-"""Each request gets an id, a log record, and a place in the metrics."""
+"""Gives each request an id, logs it, and counts it for Prometheus."""
 
 import random
 import re
@@ -18,7 +18,7 @@ log = structlog.get_logger()
 
 
 def log_requests(app: Flask) -> None:
-    """Call it before other hooks are added, so that it sees the requests they refuse."""
+    """Add the hooks. Call it before any others are added, so that the requests which those refuse are logged too."""
     app.before_request(_begin)
     app.after_request(_end)
 

@@ -27,4 +27,4 @@ def export_response(export: Export) -> Response:
 def _with_pauses(parts: Iterator[bytes]) -> Iterator[bytes]:
     for part in parts:
         yield part
-        time.sleep(0.0005)  # Hands the interpreter to this worker's routing threads.
+        time.sleep(0.0005)  # This releases the GIL for the worker's routing threads.

@@ -11,7 +11,7 @@ from app.runtime.process_pool import run_in_pool
 
 
 def import_upload(file: FileStorage, options: ReadOptions) -> int:
-    """The history's id. Only its durations and its report are kept, never the file."""
+    """Read the file and return the new history's id. Only its durations and its report are kept, never the file."""
     with NamedTemporaryFile(prefix="variantry-upload-") as copy:
         file.save(copy.name, buffer_size=2**20)
         file.close()

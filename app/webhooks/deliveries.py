@@ -1,4 +1,4 @@
-"""Sending queued webhook messages, signed, at least once."""
+"""Signs and sends the queued webhook messages, each at least once, and lists how that went."""
 
 import base64
 import hmac
@@ -17,15 +17,16 @@ from config import Webhook
 from models import Delivery, db, writing
 
 TIMEOUT_SECONDS = 10
-FIRST_RETRY = timedelta(seconds=30)  # Longer than an attempt, since the next due time is also the claim.
+# This must exceed one attempt, since moving the due time is also how a node claims a message.
+FIRST_RETRY = timedelta(seconds=30)
 LONGEST_RETRY = timedelta(hours=3)
-MAX_ATTEMPTS = 32  # About three days: a weekend's outage loses nothing.
+MAX_ATTEMPTS = 32  # These take about three days, so a weekend's outage loses nothing.
 
 log = structlog.get_logger()
 
 
 def deliver_next(now: datetime) -> bool:
-    """Whether a message was due."""
+    """Try to send the message that has been due longest. Return whether there was one."""
     delivery = db.session.scalar(select(Delivery).where(Delivery.due_at <= now).order_by(Delivery.due_at).limit(1))
     if delivery is None:
         return False
@@ -47,7 +48,10 @@ def deliver_next(now: datetime) -> bool:
 
 
 def _send(webhook: Webhook, message_id: str, body: bytes, now: datetime) -> str | None:
-    """What went wrong, without the address: a chat tool's address is its password."""
+    """Send a message, and return what went wrong, if anything.
+
+    The text leaves the address out, because a chat tool's address is its password.
+    """
     timestamp = str(int(now.timestamp()))
     signed = f"{message_id}.{timestamp}.".encode() + body
     signature = base64.b64encode(hmac.digest(webhook.secret.get_secret_value().encode(), signed, "sha256")).decode()

@@ -1,4 +1,4 @@
-"""What people are told without having to look: a proposal waits, a guardrail tripped, a final proposal is ready."""
+"""Decides which events a new proposal causes, and queues a message about each for every webhook."""
 
 import html
 import uuid
@@ -25,7 +25,7 @@ _GUARDRAILS = {
 
 
 def queue_messages(experiment: Experiment, design: Design, proposal: Proposal) -> None:
-    """Call it in the transaction that writes the proposal."""
+    """Queue the messages about a new proposal. Call it in the transaction that writes the proposal."""
     if not settings().webhooks:
         return
     link = f"{settings().public_url}/proposals/{proposal.id}" if settings().public_url else None
@@ -56,7 +56,7 @@ def queue_messages(experiment: Experiment, design: Design, proposal: Proposal) -
 
 
 def _news(experiment: Experiment, design: Design, proposal: Proposal) -> Iterator[tuple[str, object, str]]:
-    """Each event, with its occasion and its sentence."""
+    """Yield each event's name, its occasion and its sentence. An event is sent only once for each occasion."""
     if tripped := _newly_flagged(proposal):
         findings = "; ".join(
             f"{_quoted(variant)} {_GUARDRAILS.get(flag, f'does worse on {_quoted(flag.removeprefix(FLAG_PREFIX))}')}"
@@ -103,5 +103,5 @@ def _flags(proposal: Proposal) -> set[tuple[int, str, str]]:
 
 
 def _quoted(name: str) -> str:
-    """As a code span with <, > and & escaped, so that a name can neither mention a channel nor make a link."""
+    """Quote a name as a code span with <, > and & escaped, so that it can neither mention a channel nor make a link."""
     return "`{}`".format(html.escape(name.replace("`", "'"), quote=False))

@@ -49,8 +49,8 @@ def account() -> ResponseReturnValue:
     return form.render("accounts/password.html")
 
 
-def _enter(visit: str) -> ResponseReturnValue:
+def _enter(secret: str) -> ResponseReturnValue:
     session.clear()
-    session["visit"] = visit
+    session["visit"] = secret
     wanted = request.args.get("next", "")
     return redirect(wanted if _OWN_PAGE.fullmatch(wanted) else url_for(".overview"), 303)

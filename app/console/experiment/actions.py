@@ -1,4 +1,4 @@
-"""Moving an experiment on. Each move is explained, and confirmed with an optional comment."""
+"""The buttons that act on an experiment: stop, cool off, resume, delete and learn now."""
 
 from flask import flash
 from flask.typing import ResponseReturnValue

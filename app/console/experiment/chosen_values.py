@@ -11,7 +11,10 @@ from app.reporting.experiments import WinnerView
 def with_chosen_values(
     design: Design, rows: Sequence[ProposalRow], winners: Sequence[WinnerView] | None
 ) -> list[dict[str, object]]:
-    """Each row with `chosen_values`, those decided or else those proposed, and with `advised_instead`."""
+    """Add `chosen_values` and `advised_instead` to each row.
+
+    The chosen values are the decided ones, or before a decision the proposed ones.
+    """
     if winners:
         values = [winner.get("parameters", {}) for winner in winners]
     else:
@@ -27,7 +30,10 @@ def with_chosen_values(
 
 
 def _advised_instead(row: ProposalRow, winner: WinnerView) -> Values:
-    """The proposed values, where the decided ones are so far off that the variant's figures do not hold for them."""
+    """Return the proposed value of each parameter whose decided value lies far from where the best probably is.
+
+    The variant's figures do not hold for such a value, so the report shows the proposed one in their place.
+    """
     advised = {}
     for name, response in row.get("responses", {}).get(winner["variant"], {}).items():
         low, high = response["best_low"], response["best_high"]

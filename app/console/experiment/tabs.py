@@ -1,4 +1,4 @@
-"""An experiment's tabs."""
+"""An experiment's tabs: Results, Instances, Activity, Setup and Report."""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -133,7 +133,10 @@ def export(experiment_id: int, kind: Kind) -> ResponseReturnValue:
 
 
 def _findings(around: dict[str, Any]) -> dict[str, Any]:
-    """What the latest proposal knows. A standing is a segment's row with its winner, or else its recommendation."""
+    """Gather what the latest proposal says, for the Results and Report tabs.
+
+    Each of the `standings` pairs a segment's row with its winner, or before a decision with its recommended variant.
+    """
     if around["latest"] is None:
         return {"standings": [], "warnings": [], "time_saved": None, "finished_chart": None, "reward_chart": None}
     content, winners = content_of(around["latest"]), around["experiment"]["winners"]
@@ -150,7 +153,7 @@ def _findings(around: dict[str, Any]) -> dict[str, Any]:
 
 
 def _served(experiment: Experiment, design: Design) -> tuple[int | None, Mapping[int, Sequence[float]]]:
-    """The segment that was asked for, if any, and how its batches were split."""
+    """Return the segment that the query string names, if any, and how each batch was split between the variants."""
     segment = request.args.get("segment", type=int)
     if segment is not None and 0 <= segment < design.segments.count:
         return segment, progress.approved_by_batch(experiment, segment, BATCHES_SHOWN)
@@ -173,7 +176,7 @@ def _setup(experiment_id: int, form: Form) -> ResponseReturnValue:
 
 
 def _engine_calls(experiment: Experiment, design: Design) -> list[str]:
-    """Commands for a shell, quoted so that any name in them stays text."""
+    """Write the two `curl` commands that an engine needs. Names in them are quoted for the shell."""
     context = {name: (each.values or each.bins or [])[0] for name, each in design.segments.attributes.items()}
     if design.settings.follows:
         del context[PREVIOUS_VARIANT]

@@ -1,4 +1,4 @@
-"""A new experiment, once its history is chosen."""
+"""The second step of a new experiment: the form for its variants, segments and other settings."""
 
 import math
 from contextlib import suppress
@@ -68,7 +68,10 @@ def _initial(report: dict[str, Any]) -> dict[str, Any]:
 
 
 def _forecast(form: ExperimentForm, report: dict[str, Any]) -> dict[str, Any]:
-    """What the form says so far about a batch. It is asked while someone types, so it refuses nothing."""
+    """Work out how many segments the form makes, and how long a batch will take to fill.
+
+    The page asks for this while someone is typing, so incomplete input is not an error.
+    """
     fills_in = segments = None
     batch_size, per_day = form.values.get("batch_size", 0, int), form.values.get("per_day", 0.0, float)
     if 0 < batch_size < 10**9 and 1e-6 < per_day < math.inf:

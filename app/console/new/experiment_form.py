@@ -1,4 +1,4 @@
-"""From the rows and texts of the New experiment form to an experiment's settings."""
+"""Turns the inputs of the New experiment form into an experiment's settings."""
 
 import re
 from itertools import count, takewhile
@@ -25,12 +25,12 @@ class ExperimentForm(Form):
         return list(takewhile(lambda row: f"{kind}-{row}" in self.values and row < MOST_ROWS[kind], count()))
 
     def filled_rows(self, kind: str) -> list[int]:
-        """A row left empty is no row."""
+        """Return the numbers of the rows that were not left empty."""
         rest = self.definition if kind == "variant" else lambda row: self.text(f"values-{row}")
         return [row for row in self.rows(kind) if self.text(f"{kind}-{row}") or rest(row)]
 
     def definition(self, row: int) -> str | None:
-        """Its input is hidden while no engine is chosen."""
+        """Return a variant's BPMN process id. It is ignored while no engine is chosen, as its input is then hidden."""
         return (self.value("engine") and self.text(f"definition-{row}")) or None
 
     def text(self, name: str) -> str:
@@ -47,7 +47,7 @@ class ExperimentForm(Form):
         self.values[f"parameter-{row}"], self.values[f"owner-{row}"] = "", "1"
 
     def parameters(self) -> dict[int, dict[str, int]]:
-        """By variant's row and name, each parameter's own row."""
+        """Return the row number of each parameter, keyed by its variant's row and then by its name."""
         found: dict[int, dict[str, int]] = {row: {} for row in {0, 1, *self.filled_rows("variant")}}
         for row in self.rows("parameter"):
             name, own = self.text(f"parameter-{row}"), found.get(self.values.get(f"owner-{row}", -1, int))
@@ -87,7 +87,10 @@ class ExperimentForm(Form):
         return context
 
     def experiment(self, history: HistorySource) -> tuple[str, NewExperiment] | None:
-        """The process and its experiment. Otherwise `errors` has everything that is wrong, all at once."""
+        """Return the process key and the new experiment.
+
+        If the form has mistakes, put them all in `errors` and return None.
+        """
         variants = [
             {
                 "key": self.text(f"variant-{row}"),
@@ -105,6 +108,7 @@ class ExperimentForm(Form):
         return None if self.errors else (process, new)
 
     def input_for(self, field: str) -> str:
+        """Return the name of the input beside which an error in this field of the settings is shown."""
         if name := metric_input(self, self.rows("metric"), field):
             return name
         if found := re.fullmatch(r"variants\.(\d+)\.(key|definition)", field):

@@ -18,7 +18,7 @@ _LISTS = ("time_column", "finished_status")
 
 @page("GET POST /experiments/new", "admin", max_bytes=UPLOAD_BYTES)
 def choose_history() -> ResponseReturnValue:
-    """The file is never stored, so the answer to a question about it comes with the file again."""
+    """Upload a history. The file is never stored, so the browser sends it again with the answer to a question."""
     form = Form()
     if form.is_sent:
         with form.checking():

@@ -31,7 +31,7 @@ def declared_metrics(form: Form, rows: Iterable[int]) -> dict[str, dict[str, Any
 
 
 def _seconds(days: str) -> float | str | None:
-    """Text that is no number is passed on, to be refused with the other mistakes."""
+    """Convert days to seconds. Text that is not a number is passed on, so that validation reports it with the rest."""
     try:
         return DAY * float(days)
     except ValueError:
@@ -39,10 +39,10 @@ def _seconds(days: str) -> float | str | None:
 
 
 def metric_input(form: Form, rows: Iterable[int], field: str) -> str | None:
-    """The input that an error in this field of the settings belongs to."""
+    """Return the name of the input beside which an error in this field of the settings is shown."""
     for row in rows:
         path = f"metrics.{str(form.value(f'metric-{row}')).strip()}"
-        if field == path:  # A weight without a history, or the reverse.
+        if field == path:  # The metric has a weight without a history, or the reverse.
             return f"history-{row}"
         if field.startswith(f"{path}."):
             part = field.removeprefix(f"{path}.").partition(".")[0]

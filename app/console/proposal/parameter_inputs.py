@@ -1,4 +1,4 @@
-"""Continuous parameters on the console's pages: their inputs on a proposal's sheet, and their chart."""
+"""The inputs for continuous parameters on a proposal's sheet."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,7 +14,10 @@ PLAIN_NAMES = {"mean": "value", "scale": "spread"}
 
 
 def inputs(design: Design, deciding: bool) -> Iterator[tuple[int, ContinuousParameter, str]]:
-    """Each input's place among its segment's, after the shares or the choice; its parameter; and which number."""
+    """Yield each parameter input's position in its segment, its parameter, and whether it is the mean or the scale.
+
+    These inputs come after those for the shares or, when deciding, after the one for the chosen variant.
+    """
     numbers = ("mean",) if deciding else ("mean", "scale")
     pairs = ((each, number) for each in design.continuous for number in numbers)
     for place, (each, number) in enumerate(pairs, 1 if deciding else len(design.variants)):
@@ -26,7 +29,7 @@ def proposed_texts(design: Design, row: ProposalRow, deciding: bool) -> list[str
 
 
 def typed_edits(design: Design, sheet: Sheet) -> list[dict[str, dict[str, GaussianEdit]]]:
-    """Per segment, by variant and name."""
+    """Return the means and scales that were typed in each segment, keyed by variant and parameter name."""
     return [
         {key: {name: GaussianEdit(**numbers) for name, numbers in own.items()} for key, own in row.items()}
         for row in _typed(design, sheet, None)
@@ -34,7 +37,7 @@ def typed_edits(design: Design, sheet: Sheet) -> list[dict[str, dict[str, Gaussi
 
 
 def typed_values(design: Design, sheet: Sheet, choices: Sequence[int]) -> list[Values]:
-    """Per segment, the chosen variant's."""
+    """Return the parameter values that were typed for each segment's chosen variant."""
     return [
         {name: numbers["mean"] for own in row.values() for name, numbers in own.items()}
         for row in _typed(design, sheet, choices)
@@ -42,7 +45,10 @@ def typed_values(design: Design, sheet: Sheet, choices: Sequence[int]) -> list[V
 
 
 def _typed(design: Design, sheet: Sheet, choices: Sequence[int] | None) -> list[dict[str, dict[str, dict[str, float]]]]:
-    """An input that was left alone keeps the proposal's exact number. Faults are put in the sheet's `errors`."""
+    """Read the parameter inputs, and put mistakes in the sheet's `errors`.
+
+    An input that was left alone keeps the proposal's exact number, not the rounded one on the page.
+    """
     table: list[dict[str, dict[str, dict[str, float]]]] = [{} for _ in sheet.rows]
     for place, each, number in inputs(design, deciding=choices is not None):
         check = checked_value if number == "mean" else checked_scale

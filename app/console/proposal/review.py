@@ -22,7 +22,8 @@ from app.reporting import progress
 from app.runtime.process_pool import run_in_pool
 from models import AuditEntry, Experiment, Proposal
 
-BROWSING = ("find", "show", "page", "turn_to", "listing")  # A link must not be able to bring edits along.
+# Only these are read from the query string, so that a link cannot smuggle in edits.
+BROWSING = ("find", "show", "page", "turn_to", "listing")
 
 
 @page("GET /proposals/<id:proposal_id>", "viewer")
@@ -35,7 +36,7 @@ def proposal(proposal_id: int) -> ResponseReturnValue:
 
 @page("POST /proposals/<id:proposal_id>", "admin")
 def answer_proposal(proposal_id: int) -> ResponseReturnValue:
-    """Without an action it only shows another part of the sheet."""
+    """Estimate, approve, reject or decide. A form without an action only pages or filters the sheet."""
     found, form, estimate = find_proposal(proposal_id), Form(), None
     # The form says what its inputs mean: the experiment may have moved on since it was opened.
     deciding, experiment_id = form.value("deciding") == "yes", found.experiment_id
@@ -102,7 +103,7 @@ def _can_approve(experiment: Experiment, proposal: Proposal) -> bool:
 
 
 def _can_decide(experiment: Experiment, proposal: Proposal) -> bool:
-    """Someone who will not wait for the final proposal decides on the latest one."""
+    """In cool-off, a person decides on the final proposal, or on the latest one if they will not wait for it."""
     return experiment.state == "cool_off" and (proposal.kind == "final" or proposal is latest_proposal(experiment.id))
 
 

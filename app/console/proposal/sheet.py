@@ -20,10 +20,12 @@ from app.fields import Input
 from app.proposals.content import ProposalRow, is_flagged
 
 CELLS_PER_PAGE = 40
-ROUNDING = 0.051  # Percentage points per variant: three times 33.3 means thirds.
+ROUNDING = 0.051  # The sum may be off by this many percentage points per variant, so that three times 33.3 is accepted.
 
 
 class View(Input):
+    """The filter and page that the form asks for, and the edits that were made on other pages."""
+
     find: str = ""
     show: Literal["all", "flagged", "proven", "edited"] = "all"
     page: int = Field(1, ge=1)
@@ -36,19 +38,19 @@ class VariantTotal(NamedTuple):
     started: int
     current: float
     proposed: float
-    recommended: int  # Segments.
-    flags: Counter[str]  # Segments, by guardrail.
+    recommended: int  # The number of segments in which it is recommended.
+    flags: Counter[str]  # For each guardrail, the number of segments in which it tripped.
 
 
 class Sheet:
-    """`proposed` holds what each segment's inputs say before anyone edits them."""
+    """A proposal's rows with a person's edits. `proposed` holds the text of each segment's inputs before any edit."""
 
     def __init__(
         self, form: Form, rows: Sequence[ProposalRow], current: AllocationTable, proposed: list[list[str]]
     ) -> None:
         self.rows, self.current, self.proposed, self.view = rows, current, proposed, form.parse(View)
         self.errors: dict[int, str] = {}
-        self.wrong_input: dict[int, int] = {}  # Its place in the segment, where an error is about one input.
+        self.wrong_input: dict[int, int] = {}  # By segment, the position of the input that is at fault.
         self.edits: dict[int, list[str]] = {}
         for segment, original in enumerate(proposed):
             typed = form.values.getlist(f"edit-{segment}") or self.view.edits.get(segment, original)
@@ -62,7 +64,10 @@ class Sheet:
         return self.edits.get(segment, self.proposed[segment])
 
     def allocation(self) -> AllocationTable:
-        """A segment that was left alone keeps the proposal's exact numbers. Faults are put in `errors`."""
+        """Return the typed shares as probabilities, and put mistakes in `errors`.
+
+        A segment that was left alone keeps the proposal's exact numbers.
+        """
         table = [list(row["probabilities"].values()) for row in self.rows]
         for segment, typed in self.edits.items():
             shares = [typed_number(text) for text in typed[: len(table[segment])]]
@@ -79,7 +84,7 @@ class Sheet:
         return table
 
     def choices(self) -> list[int]:
-        """Each segment's chosen variant, where the inputs are radio buttons."""
+        """Return the index of the variant that is chosen in each segment, when the sheet is used to decide."""
         variants = [str(index) for index in range(len(self.current[0]))]
         if any(typed[0] not in variants for typed in self.edits.values()):
             raise InvalidInput("Choose one of the variants in each segment")
@@ -95,7 +100,10 @@ class Sheet:
         }
 
     def totals(self) -> dict[str, VariantTotal]:
-        """The whole sheet in a line per variant. Segments weigh by their instances so far, or equally before any."""
+        """Sum the sheet up in one line per variant.
+
+        Segments are weighted by their instances, or equally if there are none yet.
+        """
         evidence = [list(row["evidence"].values()) for row in self.rows]
         started = np.array([[each["started"] for each in row] for row in evidence])
         weights = started.sum(axis=1) if started.any() else None
@@ -118,7 +126,7 @@ class Sheet:
 
 
 class SheetPage:
-    """The segments on show. If some need correcting, those."""
+    """The segments on the current page. If some have mistakes, the page shows those."""
 
     def __init__(self, sheet: Sheet) -> None:
         view, groups = sheet.view, sheet.groups()
@@ -139,7 +147,10 @@ class SheetPage:
 
 
 def percentages(probabilities: Sequence[float]) -> list[str]:
-    """Adding up to exactly 100. To one decimal, or two where a small share would otherwise read as none."""
+    """Round to percentages that add up to exactly 100.
+
+    They have one decimal, or two if a small share would otherwise read as 0.
+    """
     whole = 10_000 if any(0 < probability < 0.001 for probability in probabilities) else 1000
     parts = [math.floor(whole * probability) for probability in probabilities]
     by_remainder = sorted(range(len(parts)), key=lambda variant: parts[variant] - whole * probabilities[variant])
@@ -149,7 +160,7 @@ def percentages(probabilities: Sequence[float]) -> list[str]:
 
 
 def most_notable_first(rows: Sequence[ProposalRow], current: AllocationTable) -> list[int]:
-    """Flagged segments, then those whose shares would change most."""
+    """Order the segments with the flagged ones first, and then by how much their shares would change."""
     shift = np.abs(np.subtract([list(row["probabilities"].values()) for row in rows], current)).sum(axis=1).tolist()
     return sorted(range(len(rows)), key=lambda segment: (not is_flagged(rows[segment]), -shift[segment]))
 

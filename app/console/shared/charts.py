@@ -52,14 +52,14 @@ class Label(NamedTuple):
 
 @dataclass(frozen=True)
 class Chart:
-    description: str  # For those who cannot see it.
+    description: str  # Screen readers get this in place of the picture.
     x_ticks: list[Tick]
     y_ticks: list[Tick]
     lines: list[Line] = field(default_factory=list)
     bars: list[Bar] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
-    bands: list[Line] = field(default_factory=list)  # Closed paths, shaded.
-    marks: list[Tick] = field(default_factory=list)  # Upright lines.
+    bands: list[Line] = field(default_factory=list)  # Each is a closed path, which is shaded.
+    marks: list[Tick] = field(default_factory=list)  # Each is drawn as a vertical line.
 
     @property
     def height(self) -> int:
@@ -67,7 +67,7 @@ class Chart:
 
     @property
     def spaced_labels(self) -> list[Label]:
-        """Each as near to its place as it can be without covering another."""
+        """Move the labels apart, each as little as it takes to keep them from overlapping."""
         labels, gap = sorted(self.labels), 100 * LABEL_PIXELS / self.height
         steps = gap * np.arange(len(labels))
         pushed = np.maximum.accumulate([label.y for label in labels] - steps).clip(None, 100 - steps[-1:].sum()) + steps
@@ -75,7 +75,7 @@ class Chart:
 
 
 def variant_looks(design: Design) -> dict[str, int]:
-    """Each variant's colour, hatching and dashes, by number. The default is always 0, plain grey."""
+    """Number each variant's look, which sets its colour, hatching and dashes. The default gets 0, plain grey."""
     others = [key for index, key in enumerate(design.variants) if index != design.default]
     return {key: others.index(key) + 1 if key in others else 0 for key in design.variants}
 
@@ -109,7 +109,7 @@ def batch_reward_chart(looks: Mapping[str, int], progress: Mapping[str, Any]) ->
 
 
 def served_chart(looks: Mapping[str, int], served: Mapping[int, Sequence[float]]) -> Chart | None:
-    """By batch, each variant's instances or its probability."""
+    """Chart how each batch was split. `served` holds each variant's instances or probability, by batch."""
     served = {batch: parts for batch, parts in served.items() if any(parts)}
     if not served:
         return None
@@ -127,7 +127,7 @@ def served_chart(looks: Mapping[str, int], served: Mapping[int, Sequence[float]]
 
 
 def histogram(durations: Floats, finished: NDArray[np.bool_], scale: RewardScale) -> Chart:
-    """Cases that are still open stand, hatched, at their age."""
+    """Chart the durations in a history. Cases that are still open are hatched, and counted at their age."""
     limit, width = axis_limit(scale), 100 / HISTOGRAM_BARS
     ended, still_open = (np.histogram(durations[kind], HISTOGRAM_BARS, (0, limit))[0] for kind in (finished, ~finished))
     step = _round_number(max(int((ended + still_open).max()), MOST_TICKS) / MOST_TICKS)
@@ -151,13 +151,13 @@ def reward_curve(scale: RewardScale) -> Chart:
 
 
 def axis_limit(scale: RewardScale) -> float:
-    """A few extreme cases must not squeeze all the others into one bar."""
+    """Choose where the time axis ends, so that a few extreme cases do not squeeze all the others into one bar."""
     longest = float(scale.quantiles[-1])
     return min(1.05 * longest, 2 * float(scale.duration_at(0.9)) or math.inf) or 1.0
 
 
 def reward_range(rewards: Iterable[float | None]) -> tuple[float, float]:
-    """The tenths around these rewards."""
+    """Return the range of these rewards, rounded outwards to tenths."""
     known = [reward for reward in rewards if reward is not None] or [0, 1]
     low = min(math.floor(10 * min(known)), 9)
     return low / 10, max(math.ceil(10 * max(known)), low + 1) / 10
@@ -170,7 +170,7 @@ def reward_ticks(low: float, high: float) -> list[Tick]:
 def _lines(
     looks: Mapping[str, int], xs: Sequence[float], curves: Iterable[Sequence[float | None]], *, dotted: bool
 ) -> tuple[list[Line], list[Label]]:
-    """Heights run from 0 to 1. A line breaks where one is not known."""
+    """Draw a line and a label for each variant. Heights run from 0 to 1, and a line has a gap where one is None."""
     lines, labels = [], []
     for (key, look), curve in zip(looks.items(), curves, strict=True):
         points = [None if y is None else (round(x, 2), round(100 - 100 * y, 2)) for x, y in zip(xs, curve, strict=True)]
@@ -199,5 +199,5 @@ def _duration_ticks(limit: float) -> list[Tick]:
 
 
 def _round_number(least: float) -> int:
-    """The first of 1, 2, 5, 10, 20 … that is at least as large."""
+    """Round up to the next of 1, 2, 5, 10, 20 and so on."""
     return next(size * int(10**power) for power in range(20) for size in (1, 2, 5) if size * 10**power >= least)

@@ -1,4 +1,4 @@
-"""Errors as pages. They use neither the database nor the session, which may be what failed."""
+"""Error pages. They use neither the database nor the session, because either may be what failed."""
 
 from flask import Response, render_template, request
 
@@ -27,6 +27,6 @@ def error_page(error: Exception) -> Response:
 
 
 def unknown_address(error: Exception) -> Response:
-    """A page for a browser, problem details for any other client."""
+    """Answer a browser with an error page, and any other client with problem details."""
     is_browser = "text/html" in request.accept_mimetypes.values() and not request.path.startswith("/api/")
     return error_page(error) if is_browser else problem_response(error)

@@ -1,4 +1,4 @@
-"""What every page of an experiment has around it: its name, state, tabs and stop button."""
+"""The values for experiment/layout.html, which puts the name, state, tabs and stop button around a page."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Figures as pages show them. None, a figure that is not known yet, is a dash."""
+"""The template filters that format figures. A figure that is not known yet is None, and is shown as a dash."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -29,7 +29,10 @@ def duration(seconds: float | None) -> str:
 
 
 def roughly(seconds: float | None) -> str:
-    """An estimate, whichever its sign. Past ten days, hours or minutes, the next smaller unit is false precision."""
+    """Format the size of an estimated duration.
+
+    From ten days, hours or minutes on, the smaller unit is left out as false precision.
+    """
     if not seconds:
         return UNKNOWN
     unit = next((size for size in (86400, 3600, 60) if abs(seconds) >= 10 * size), None)
@@ -37,17 +40,17 @@ def roughly(seconds: float | None) -> str:
 
 
 def saving(seconds: float | None) -> str:
-    """In the words and digits of the proposal's sentences, which stand beside it."""
+    """Format time saved in the same words and digits as the proposal's explanation, which is shown beside it."""
     return f"{duration(abs(seconds))} {'faster' if seconds > 0 else 'slower'}" if seconds else UNKNOWN
 
 
 def drawn(value: float) -> str:
-    """A value that was drawn at random, whose further digits tell a reader nothing."""
+    """Format a randomly drawn value to six digits, since more would tell a reader nothing."""
     return number_text(float(f"{value:.6g}"))
 
 
 def percent(share: float) -> str:
-    """Only nothing is 0% and only everything is 100%."""
+    """Format a share. It reads 0% or 100% only if it is exactly that."""
     if 0 < share < 0.01 or 0.99 < share < 1:
         return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
     return f"{share:.0%}"
@@ -78,7 +81,7 @@ def listed(parts: list[str]) -> str:
 
 
 def moment(at: datetime | None) -> str:
-    """In UTC, until the browser rewrites it in the reader's own zone."""
+    """Format a time in UTC. A script then rewrites it in the reader's own time zone."""
     if at is None:
         return UNKNOWN
     return Markup('<time datetime="{}">{} UTC</time>').format(at.isoformat(), f"{at.day} {at:%b %Y, %H:%M}")

@@ -1,4 +1,4 @@
-"""What was typed into a form, and what is wrong with it."""
+"""Reads what was typed into a form, and keeps track of what is wrong with it."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -38,7 +38,7 @@ class Form:
         return self.values.get(name, "")
 
     def numbers(self, name: str) -> list[str]:
-        """Since "1,500" could be one number or two, it stays whole and is refused as no number."""
+        """Split an input into numbers. "1,500" could be one number or two, so it is refused."""
         parts = re.split(r"[,;]?\s+|;", str(self.value(name)).strip())
         for part in parts:
             try:
@@ -48,13 +48,16 @@ class Form:
         return parts
 
     def parse[Model: BaseModel](self, model: type[Model], **given: object) -> Model:
-        """A field left empty counts as not given."""
+        """Validate the form against a model. An input that was left empty counts as not given."""
         typed = {name: self.value(name) for name in model.model_fields if self.value(name) != ""}
         return parse(model, typed | given, from_text=True)
 
     @contextmanager
     def checking(self, input_for: Callable[[str], str] = str) -> Iterator[None]:
-        """An error in the block is put beside its input, or above the form, and the view carries on after the block."""
+        """Catch a user's error in the block, and show it beside its input or above the form.
+
+        The view then carries on after the block.
+        """
         try:
             yield
         except (InvalidInput, Conflict, TooLarge, Unavailable) as error:

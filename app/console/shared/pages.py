@@ -1,4 +1,4 @@
-"""One declaration per page gives its address and who may open it."""
+"""The `@page` decorator, which declares a page's address and who may open it."""
 
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, cast
@@ -15,7 +15,7 @@ from app.runtime import settings
 
 type Access = Literal["anyone", "viewer", "admin"]
 
-FORM_BYTES = 2 * 2**20  # Holds an edit to every probability of the largest experiment.
+FORM_BYTES = 2 * 2**20  # This is enough to edit every probability of the largest experiment.
 
 blueprint = Blueprint("console", "app.console", template_folder="templates", static_folder="static")
 
@@ -42,7 +42,7 @@ def page[View: Callable[..., ResponseReturnValue]](
 
     def declare(view: View) -> View:
         def serve(**path: Any) -> ResponseReturnValue:
-            load_signing_key()  # Without a database there is no session: answer 503 rather than "please sign in".
+            load_signing_key()  # If the database is down, this makes the answer 503 rather than "please sign in".
             g.user = signed_in_user(session["visit"]) if "visit" in session else None
             if access != "anyone" and g.user is None:
                 wanted = request.full_path.rstrip("?") if request.method == "GET" and request.path != "/" else None
@@ -72,5 +72,5 @@ def go_to(endpoint: str, **values: Any) -> ResponseReturnValue:
 
 
 def own_address() -> str:
-    """For links and calls that are used elsewhere."""
+    """Return the service's address, for links and commands that are used outside the console."""
     return settings().public_url or request.url_root.rstrip("/")

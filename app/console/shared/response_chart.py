@@ -10,11 +10,12 @@ from app.experiments.parameter_settings import ParameterRange
 from app.proposals.parameter_responses import ResponseView
 from app.wording import number_text
 
-MOST_TICKS, TICK_CHARACTERS = 6, 28  # All the labels of an axis together, so that they fit on a phone.
+# An axis has at most this many labels, and characters in all, so that it fits on a phone.
+MOST_TICKS, TICK_CHARACTERS = 6, 28
 
 
 def response_chart(each: ContinuousParameter, response: ResponseView, marked: float, look: int) -> Chart | None:
-    """Reward against value with its band of doubt, and an upright line at the `marked` value."""
+    """Chart the reward against a parameter's value, with its uncertainty and a vertical line at `marked`."""
     rewards, lows, highs = response["reward"], response["reward_low"], response["reward_high"]
     if not (rewards and lows and highs):
         return None
@@ -35,7 +36,7 @@ def response_chart(each: ContinuousParameter, response: ResponseView, marked: fl
 
 
 def _value_ticks(declared: ParameterRange) -> list[Tick]:
-    """Round values, as many as fit; or else the two bounds."""
+    """Put ticks at as many round values as fit, or else at the two ends of the range."""
     power = 10.0 ** math.floor(math.log10(declared.span / MOST_TICKS))
     values = [declared.min, declared.max]
     for step in (power * size for size in (50, 20, 10, 5, 2, 1)):

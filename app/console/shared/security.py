@@ -1,4 +1,4 @@
-"""Cookies, the CSRF token and the headers that keep pages to themselves."""
+"""The console's session cookie, CSRF token and security headers."""
 
 from flask import Flask, Request, Response, current_app, request
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
@@ -30,7 +30,10 @@ class ConsoleSessions(SecureCookieSessionInterface):
         return super().open_session(app, request)
 
     def get_cookie_secure(self, app: Flask) -> bool:
-        """A client that fakes the header only makes its own cookie stricter."""
+        """Mark the cookie Secure under HTTPS.
+
+        Trusting the header is safe: faking it only makes one's own cookie stricter.
+        """
         by_proxy = request.headers.get("X-Forwarded-Proto", "").startswith("https")
         return request.is_secure or by_proxy or (settings().public_url or "").startswith("https:")
 
@@ -39,7 +42,7 @@ def protect(app: Flask) -> None:
     app.config.update(
         SESSION_COOKIE_NAME="variantry",
         SESSION_COOKIE_SAMESITE="Lax",
-        WTF_CSRF_TIME_LIMIT=None,  # The token ends with the visit, so a long read never loses an edit.
+        WTF_CSRF_TIME_LIMIT=None,  # The token lasts as long as the session, so a slow reader loses no edits.
     )
     app.session_interface = ConsoleSessions()
     app.add_template_global(generate_csrf, "csrf_token")

@@ -1,4 +1,4 @@
-"""Proposals and audit entries, each in a sentence."""
+"""Sums up a proposal, a decision or an audit entry in one sentence."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from app.experiments.design import Design
 from app.proposals.content import ProposalRow
 from app.reporting.records import AuditView
 
-FAVOURED_SHARE = 0.8  # Of a segment, before the headline calls a variant favoured there.
+FAVOURED_SHARE = 0.8  # The headline calls a variant favoured once it gets this share of a segment.
 MOST_NAMED = 3
 
 
@@ -71,7 +71,7 @@ def _favourite(probabilities: dict[str, float]) -> str | None:
 
 
 def _where(design: Design, choices: Sequence[str | None]) -> str:
-    """Which variant goes with which segments: by name if they are few, otherwise by number."""
+    """Say which variant goes with which segments. A few segments are named, and many are counted."""
     segments = defaultdict(list)
     for labels, choice in zip(design.segments.labels, choices, strict=True):
         if choice is not None:
