@@ -49,7 +49,7 @@ class Plan:
     _earlier_designs: dict[int, Design] = field(default_factory=dict)
 
     def design_for(self, experiment_id: int) -> Design:
-        """Return the design of this process's current or an earlier experiment.
+        """Return the design of any experiment of this process.
 
         An instance stays with the one that routed it.
         """
@@ -81,7 +81,7 @@ class Plan:
         return variant, probabilities[variant], "batch"
 
     def draw(self, key: str, purpose: str) -> float:
-        """Return a uniform number in (0, 1) that can be reproduced from the instance's key and the experiment's seed."""
+        """Return a uniform number in (0, 1) that depends only on the instance's key and the experiment's seed."""
         digest = hashlib.blake2b(f"{purpose}\n{key}".encode(), key=self.seed.to_bytes(8), digest_size=6).digest()
         return (int.from_bytes(digest) + 0.5) / 2**48
 
@@ -93,7 +93,7 @@ class _Plans(dict[str, Plan]):
 def lock_plan(connection: Connection, process_key: str) -> Plan:
     """Take the process's lock and return its plan.
 
-    Until the transaction ends, nobody else can change its plan, instances or tallies.
+    Until the transaction ends, no other can change its instances or plan.
     """
     process = connection.execute(_LOCK_PROCESS, {"key": process_key}).first()
     if process is None:
