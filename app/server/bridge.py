@@ -24,7 +24,8 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
 THREADS = 64  # Most wait for a shared commit, which costs no CPU.
-BUFFER_BYTES = 256 * 1024  # Holds a bulk call. A longer body is read by the application, if it admits the caller.
+BUFFER_BYTES = 256 * 1024  # Holds most bulk calls. A longer body is read by the application, if it admits the caller.
+MAX_AWAITED_BODIES = 200  # Long ones, each of which holds a thread. Past this, the slowest is cut off.
 LINGER_SECONDS = 5
 _CLOSE = (b"connection", b"close")
 
@@ -33,12 +34,20 @@ class Bridge:
     def __init__(self, app: WSGIApplication) -> None:
         self.app = app
         self.threads = ThreadPoolExecutor(THREADS, "request")
-        self.upload_threads = ThreadPoolExecutor(THREADS, "upload")  # These do wait for clients.
+        self.upload_threads = ThreadPoolExecutor(MAX_AWAITED_BODIES + THREADS, "upload")  # Clients cannot hold all.
+        self.awaited_bodies: list[asyncio.Timeout] = []  # The one that has kept its thread waiting longest is first.
+        self.calls_under_way = 0
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":  # A WebSocket.
             return
-        environ, body = _environ(scope), _Body(receive)
+        self.calls_under_way += 1
+        try:
+            await self._answer(_environ(scope), _Body(receive, self.awaited_bodies), send)
+        finally:
+            self.calls_under_way -= 1
+
+    async def _answer(self, environ: WSGIEnvironment, body: _Body, send: Send) -> None:
         if int(environ.get("CONTENT_LENGTH") or 0) <= BUFFER_BYTES:
             await body.fill(BUFFER_BYTES)
         if body.is_cut_off:
@@ -55,8 +64,8 @@ class Bridge:
 
 
 class _Body(io.RawIOBase):
-    def __init__(self, receive: Receive) -> None:
-        self.receive, self.loop = receive, asyncio.get_running_loop()
+    def __init__(self, receive: Receive, awaited: list[asyncio.Timeout]) -> None:
+        self.receive, self.awaited, self.loop = receive, awaited, asyncio.get_running_loop()
         self.buffer = bytearray()
         self.has_ended = self.is_cut_off = False
 
@@ -66,6 +75,19 @@ class _Body(io.RawIOBase):
             self.buffer += message.get("body", b"")
             self.is_cut_off = message["type"] == "http.disconnect"
             self.has_ended = not (self.is_cut_off or message.get("more_body"))
+
+    async def _fill_for_thread(self) -> None:
+        if len(self.awaited) >= MAX_AWAITED_BODIES:
+            self.awaited.pop(0).reschedule(self.loop.time())
+        try:
+            async with asyncio.timeout(None) as patience:
+                self.awaited.append(patience)
+                await self.fill(BUFFER_BYTES)
+        except TimeoutError:
+            self.is_cut_off = True
+        finally:
+            with suppress(ValueError):
+                self.awaited.remove(patience)
 
     async def discard(self) -> None:
         """Closing on a client that is still sending resets its connection, and it never reads why it was refused."""
@@ -80,7 +102,7 @@ class _Body(io.RawIOBase):
 
     def readinto(self, target: Any) -> int:
         if not self.buffer:
-            asyncio.run_coroutine_threadsafe(self.fill(BUFFER_BYTES), self.loop).result()
+            asyncio.run_coroutine_threadsafe(self._fill_for_thread(), self.loop).result()
         if self.is_cut_off:
             raise ClientDisconnected
         size = min(len(target), len(self.buffer))

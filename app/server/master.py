@@ -1,52 +1,85 @@
-"""The process that starts, replaces and stops the web workers and the scheduler."""
+"""The process that starts, replaces and stops the web workers and the scheduler: gunicorn, with our settings."""
 
+import asyncio
 import gc
-import logging
 import os
 import signal
 import socket
 import sqlite3
-import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 from typing import Any
 
 import structlog
+from flask import Flask
 from gunicorn.app.base import BaseApplication
-from gunicorn.arbiter import Arbiter
 from gunicorn.glogging import Logger
 from sqlalchemy import make_url
 
-from app.jobs.supervision import work_for_parent
 from app.server.bridge import Bridge
 from app.server.factory import create_app
-from app.server.worker import PATIENCE_SECONDS, Worker
+from app.server.scheduler import SchedulerSeat
+from app.server.worker import watch
 from app.web.prometheus import share_between_workers
 from config import Settings
 from models import db
 
 GRACE_SECONDS = 30  # After SIGTERM, for the requests and learning runs that are under way.
+IDLE_SECONDS = 75  # Longer than proxies keep idle connections, so that they are the side that closes.
+PAUSE_SECONDS = 30  # Gunicorn's one limit for a pause in a body, and for a process that shows no sign of life.
 
 log = structlog.get_logger()
 
 
 def run_server(settings: Settings, listener: socket.socket, workers: int, *, with_scheduler: bool) -> None:
+    _drop_unresponsive_clients(listener)
+    bridge, master, seat = Bridge(_preloaded_app(settings)), os.getpid(), SchedulerSeat(settings, workers)
+
+    def before_fork(_server: Any, worker: Any) -> None:
+        """A child would lose a SIGTERM that comes before its own handler is set, so it lets that in itself."""
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        seat.offer(worker)
+
+    os.register_at_fork(after_in_parent=lambda: signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM]))
     with share_between_workers() as memory_folder:
-        application = _Application(
-            settings,
+        _Application(
+            bridge,
             bind=f"fd://{listener.detach()}",
-            workers=workers,
-            worker_class=Worker,
+            workers=workers + with_scheduler,
+            worker_class="asgi",  # In `gthread`, each stalled client holds a thread.
+            asgi_lifespan="off",
             http_parser="python",  # The C parser cuts off a call of over 64 kB that closely follows another.
             worker_tmp_dir=memory_folder,
-            keepalive=PATIENCE_SECONDS,
+            keepalive=IDLE_SECONDS,
+            timeout=PAUSE_SECONDS,
             graceful_timeout=GRACE_SECONDS,
-            preload_app=True,  # A worker is then replaced at once, even while the database is away.
+            loglevel="warning",
             logger_class=_Logger,
             control_socket_disable=True,  # Its default path is shared between all servers on a machine.
+            when_ready=lambda _: signal.signal(signal.SIGTTOU, signal.SIG_IGN),  # It could retire the scheduler.
+            pre_fork=before_fork,
+            post_fork=lambda _, worker: seat.work_if_held_by(worker, master),
+            post_worker_init=lambda worker: asyncio.get_event_loop().create_task(watch(worker, bridge, master)),
+            child_exit=lambda _, worker: seat.forget(worker),
+            on_reload=lambda _: seat.forget_all(),
             on_exit=lambda _: _empty_sqlite_log(settings),
-        )
-        (_WithScheduler if with_scheduler else _Arbiter)(application).run()
+        ).run()
+
+
+def _drop_unresponsive_clients(listener: socket.socket) -> None:
+    """The kernel does it, for those that have vanished or read nothing. Connections inherit the listener's options."""
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    if hasattr(socket, "TCP_USER_TIMEOUT"):  # macOS lacks it.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * IDLE_SECONDS)
+
+
+def _preloaded_app(settings: Settings) -> Flask:
+    """Made before the forks, so that a worker is replaced at once, even while the database is away."""
+    app = create_app(settings)
+    with app.app_context():
+        db.engine.dispose()  # Forks must not share a connection.
+    gc.freeze()  # A full collection would otherwise walk every loaded module, and stall requests.
+    gc.set_threshold(20_000)  # A bulk call makes about that many objects, and no garbage.
+    return app
 
 
 def _empty_sqlite_log(settings: Settings) -> None:
@@ -63,8 +96,8 @@ def _empty_sqlite_log(settings: Settings) -> None:
 class _Application(BaseApplication):  # type: ignore[misc]
     """Unlike the `gunicorn` command, this imports nothing from the current folder."""
 
-    def __init__(self, settings: Settings, **options: Any) -> None:
-        self.settings, self.options = settings, options
+    def __init__(self, bridge: Bridge, **options: Any) -> None:
+        self.bridge, self.options = bridge, options
         super().__init__()
 
     def load_config(self) -> None:
@@ -72,80 +105,12 @@ class _Application(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Bridge:
-        app = create_app(self.settings)
-        with app.app_context():
-            db.engine.dispose()  # Forks must not share a connection.
-        gc.freeze()  # A full collection would otherwise walk every loaded module, and stall requests.
-        gc.set_threshold(20_000)  # A bulk call makes about that many objects, and no garbage.
-        return Bridge(app)
+        return self.bridge
 
 
 class _Logger(Logger):  # type: ignore[misc]
     def setup(self, cfg: object) -> None:
         """Gunicorn's messages join ours, in our format."""
-        self._access_log_enabled = False
+        super().setup(cfg)
+        self.error_log.handlers.clear()
         self.error_log.propagate = True
-        self.error_log.setLevel(logging.WARNING)
-
-
-@contextmanager
-def _sigterm_held() -> Iterator[None]:
-    """Around a fork. A child would lose a SIGTERM that comes before its own handler is set, and run on."""
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
-
-
-class _Arbiter(Arbiter):  # type: ignore[misc]
-    def spawn_worker(self) -> Any:
-        with _sigterm_held():  # The worker stays inside, and lets it in itself.
-            return super().spawn_worker()
-
-
-class _WithScheduler(_Arbiter):
-    scheduler: int | None = None
-
-    def manage_workers(self) -> None:
-        super().manage_workers()
-        if not self._signal_scheduler(0):
-            if self.scheduler:
-                log.error("scheduler_died", pid=self.scheduler)
-                time.sleep(1)  # In case it dies as soon as it starts.
-            self._fork_scheduler()
-
-    def stop(self, graceful: bool = True) -> None:
-        give_up_at = time.monotonic() + (GRACE_SECONDS if graceful else 1)
-        self._signal_scheduler(signal.SIGTERM)
-        super().stop(graceful)
-        while self._signal_scheduler(0) and time.monotonic() < give_up_at:
-            time.sleep(0.05)
-            self.reap_workers()
-        self._signal_scheduler(signal.SIGKILL)
-
-    def _signal_scheduler(self, number: int) -> bool:
-        """Whether it exists."""
-        if self.scheduler:
-            with suppress(ProcessLookupError):
-                os.kill(self.scheduler, number)
-                return True
-        return False
-
-    def _fork_scheduler(self) -> None:
-        with _sigterm_held():
-            if not (pid := os.fork()):
-                signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        if pid:
-            self.scheduler = pid
-            log.info("scheduler_started", pid=pid)
-            return
-        try:
-            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-            for listener in self.LISTENERS:
-                listener.close()  # Or it would keep the port from the next server while it ends a run.
-            work_for_parent(self.app.settings, self.pid)
-        except Exception:
-            log.exception("scheduler_failed")
-        finally:
-            os._exit(0)

@@ -1,99 +1,42 @@
-"""A gunicorn worker in which waiting for a client costs a socket and no thread.
+"""What a web worker does beside serving: it ends promptly when told to, and before it runs out of files.
 
-The `gthread` worker reads and writes in its threads, so a few dozen stalled clients stop it. The event loop of the ASGI
-worker does not mind them, but it never drops them, and waits for idle ones when it stops. This adds both.
+Gunicorn's ASGI worker never closes a connection that has yet to send a request, and waits for idle ones when it stops.
+Both are made up for with its own signals: SIGTERM ends it once its connections are closed, and SIGQUIT at once.
 """
 
 import asyncio
 import os
 import resource
 import signal
-import time
 from typing import Any
 
-from gunicorn.asgi.protocol import ASGIProtocol
-from gunicorn.workers.gasgi import ASGIWorker
+import structlog
 
-PATIENCE_SECONDS = 75  # Longer than proxies keep idle connections, so that they are the side that closes.
-MIN_BYTES_PER_SECOND = 10_000  # What a request must average once the patience is used up.
-MAX_CONNECTIONS = 2000
-SPARE_FILES = 500  # For the database, uploads, and connections that are accepted before others are dropped.
-PARTING_SECONDS = 1  # When stopping: an idle client may be sending its next request already.
+from app.server.bridge import Bridge
+
+MAX_FILES = 10_000  # Nearly all are connections. Some Macs allow little more.
+SPARE_SHARE = 0.1  # Of those, for the database and for the connections that come before the next check.
+PARTING_SECONDS = 2  # When stopping: an idle client may be sending its next request already.
 TICK_SECONDS = 0.25
 
-
-class Connection(ASGIProtocol):  # type: ignore[misc]
-    stalled_since: float  # Each byte that arrives moves it forward a little.
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        super().connection_made(transport)
-        self.renew()
-        self.worker.admit(self)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self.worker.connections.discard(self)
-        super().connection_lost(exc)
-
-    def data_received(self, data: bytes) -> None:
-        self.stalled_since = min(time.monotonic(), self.stalled_since + len(data) / MIN_BYTES_PER_SECOND)
-        super().data_received(data)
-        if not self.waits_for_client:
-            self.renew()
-
-    def resume_writing(self) -> None:
-        self.renew()
-        super().resume_writing()
-
-    def renew(self) -> None:
-        self.stalled_since = time.monotonic()
-
-    @property
-    def is_idle(self) -> bool:
-        return self._current_request is None and not self.transport.get_write_buffer_size()
-
-    @property
-    def waits_for_client(self) -> bool:
-        is_receiving = self._current_request is None or not (self._callback_parser.is_complete or self._reading_paused)
-        return is_receiving or self.transport.get_write_buffer_size() > 0
-
-    def drop(self) -> None:
-        self.worker.connections.discard(self)
-        self.transport.abort()
+log = structlog.get_logger()
 
 
-class Worker(ASGIWorker):  # type: ignore[misc]
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
-        self.connections: set[Connection] = set()
-        self.capacity = _allow_files(MAX_CONNECTIONS + SPARE_FILES) - SPARE_FILES
-
-    def admit(self, connection: Connection) -> None:
-        """At capacity the most stalled client makes room, so stalled ones cannot keep a new one out."""
-        self.connections.add(connection)
-        if len(self.connections) > self.capacity:
-            min((each for each in self.connections if each.waits_for_client), key=lambda c: c.stalled_since).drop()
-
-    async def _serve(self) -> None:
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])  # The master held it across the fork.
-        [listener] = self.sockets
-        server = await self.loop.create_server(lambda: Connection(self), sock=listener.sock, backlog=self.cfg.backlog)
-        while self.alive and self.ppid == os.getppid():
-            await self._tick(idle_seconds=self.cfg.keepalive)
-        self.alive: bool = False  # Every answer now closes its connection.
-        server.close()
-        give_up_at = time.monotonic() + self.cfg.graceful_timeout
-        while self.nr_conns and not self._quick_shutdown and time.monotonic() < give_up_at:
-            await self._tick(idle_seconds=PARTING_SECONDS)
-
-    async def _tick(self, idle_seconds: float) -> None:
+async def watch(worker: Any, bridge: Bridge, master: int) -> None:
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])  # The master held it across the fork.
+    capacity = round(_allow_files(MAX_FILES) * (1 - SPARE_SHARE))
+    while worker.alive:
+        if os.getppid() != master:
+            signal.raise_signal(signal.SIGTERM)
+        elif _has_open_files(capacity):  # Its replacement starts without the stalled clients.
+            log.warning("too_many_connections", limit=capacity)
+            signal.raise_signal(signal.SIGTERM)
         await asyncio.sleep(TICK_SECONDS)
-        self.notify()
-        present = time.monotonic()
-        for connection in list(self.connections):
-            if not connection.waits_for_client:
-                connection.renew()
-            elif present - connection.stalled_since > (idle_seconds if connection.is_idle else self.cfg.keepalive):
-                connection.drop()
+    quiet_seconds = 0.0
+    while quiet_seconds < PARTING_SECONDS:
+        await asyncio.sleep(TICK_SECONDS)
+        quiet_seconds = 0 if bridge.calls_under_way else quiet_seconds + TICK_SECONDS
+    signal.raise_signal(signal.SIGQUIT)
 
 
 def _allow_files(wanted: int) -> int:
@@ -102,3 +45,12 @@ def _allow_files(wanted: int) -> int:
     allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, allowed), hard))
     return allowed
+
+
+def _has_open_files(count: int) -> bool:
+    """A new file gets the lowest free number."""
+    try:
+        os.close(number := os.open(os.devnull, os.O_RDONLY))
+    except OSError:
+        return True
+    return number >= count

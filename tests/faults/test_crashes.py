@@ -7,7 +7,7 @@ import psutil
 
 from tests.support.api import ADMIN_TOKEN
 from tests.support.live import COMMAND, environment, eventually, running_service
-from tests.support.processes import connect, has_ended, port_of, scheduler, workers
+from tests.support.processes import connect, has_ended, port_of, records, scheduler, workers
 from tests.support.traffic import traffic_to
 
 
@@ -58,6 +58,18 @@ def test_sigterm_reaches_children_that_were_only_just_forked(tmp_path, database_
         service.process.terminate()
 
         assert service.process.wait(25) == 0
+
+
+def test_sighup_renews_the_workers_and_the_scheduler(live):
+    old = [scheduler(live), *workers(live)]
+
+    live.process.send_signal(signal.SIGHUP)
+
+    eventually(lambda: all(map(has_ended, old)) and scheduler(live) not in old)
+    eventually(lambda: len(workers(live)) == len(old) - 1)
+    assert not has_ended(scheduler(live))
+    assert {record["level"] for record in records(live)} == {"info"}
+    live.api.create()
 
 
 def test_killing_the_master_leaves_no_process_behind(live):

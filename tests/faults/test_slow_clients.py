@@ -1,22 +1,28 @@
+import sys
 import time
 from contextlib import ExitStack, suppress
 
-from app.server.bridge import BUFFER_BYTES, THREADS
+import pytest
+
+from app.server.bridge import BUFFER_BYTES
 from tests.support.api import ADMIN_TOKEN
 from tests.support.live import eventually
-from tests.support.processes import connect, records
+from tests.support.processes import connect, records, workers
 
 POST = f"POST /api/v1/processes/loans/instances HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {ADMIN_TOKEN}\r\n"
+SIGN_IN = "POST /sign-in HTTP/1.1\r\nHost: x\r\nContent-Type: application/x-www-form-urlencoded\r\n"
 STALLS = {
     "says nothing": "",
     "stops in the head": POST,
     "stops in the body": POST + 'Content-Length: 100\r\n\r\n{"key',
     "stops in a chunk": POST + 'Transfer-Encoding: chunked\r\n\r\nff\r\n{"key',
     "stops in a large body": POST + f'Content-Length: {2 * BUFFER_BYTES}\r\n\r\n{{"key',
+    "stops in a large sign-in": SIGN_IN + f"Content-Length: {2 * BUFFER_BYTES}\r\n\r\nname=",
     "stays after the answer": "GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n",
     "stays after being told to go": "GET /healthz HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n",
     "does not read": "GET /docs/swagger-ui-bundle.js HTTP/1.1\r\nHost: x\r\n\r\n" * 10,
 }
+LEFT_TO_A_PROXY = ("says nothing", "stops in the head")
 
 
 def is_closed(client):
@@ -27,43 +33,65 @@ def is_closed(client):
     return True
 
 
-def test_stalled_clients_of_every_kind_hold_up_nobody_even_past_the_connection_limit(serve_after):
-    with (
-        serve_after(f"from app.server import worker; worker.MAX_CONNECTIONS = {2 * THREADS}") as service,
-        ExitStack() as clients,
-    ):
+def routes(service, padding=0):
+    body = '{"key":"a"}'.ljust(padding)
+    with connect(service, f"{POST}Content-Length: {len(body)}\r\n\r\n{body}".encode()) as prompt:
+        prompt.settimeout(20)  # Less than any stalled client is given.
+        return prompt.recv(1000).startswith(b"HTTP/1.1 20")
+
+
+def test_stalled_clients_of_every_kind_hold_up_neither_small_calls_nor_large_ones(serve_after):
+    few_threads = "from app.server import bridge; bridge.THREADS = 4; bridge.MAX_AWAITED_BODIES = 20"
+    with serve_after(few_threads) as service, ExitStack() as clients:
         service.api.create()
         for kind, first_bytes in STALLS.items():
-            for _ in range(THREADS + 1):
+            for _ in range(25):  # More than there are threads, or connections to the database.
                 clients.enter_context(connect(service, first_bytes.encode()))
 
-            with connect(service, f'{POST}Content-Length: 11\r\n\r\n{{"key":"a"}}'.encode()) as prompt:
-                prompt.settimeout(20)  # Less than any stalled client is given.
-                assert prompt.recv(1000).startswith(b"HTTP/1.1 20"), kind
+            assert routes(service), kind
+            assert routes(service, padding=2 * BUFFER_BYTES), kind
 
 
-def test_stalled_and_trickling_clients_are_dropped_but_a_steady_upload_is_not(serve_after):
-    with serve_after("from app.server import worker; worker.PATIENCE_SECONDS = 1") as service, ExitStack() as clients:
+def test_a_worker_that_fills_up_with_silent_clients_is_replaced(serve_after):
+    few_files = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100))"
+    with serve_after(few_files) as service, ExitStack() as clients:
+        service.api.create()
+
+        silent = [clients.enter_context(connect(service)) for _ in range(100)]
+
+        assert is_closed(silent[0])
+        assert routes(service)
+        assert records(service, "too_many_connections")
+
+
+def test_stalled_clients_are_dropped_but_a_steady_upload_is_not(serve_after):
+    impatient = "from app.server import master; master.IDLE_SECONDS = 1; master.PAUSE_SECONDS = 5"
+    with serve_after(impatient) as service, ExitStack() as clients:
         experiment = service.api.create()
-        stalled = [clients.enter_context(connect(service, first_bytes.encode())) for first_bytes in STALLS.values()]
-        trickling = clients.enter_context(connect(service, f"{POST}X-Padding: ".encode()))
+        timed = [first_bytes for kind, first_bytes in STALLS.items() if kind not in LEFT_TO_A_PROXY]
+        stalled = [clients.enter_context(connect(service, first_bytes.encode())) for first_bytes in timed]
 
         def steady():
             yield b'{"key": "steady"'
-            for _ in range(20):
-                time.sleep(0.1)
+            for _ in range(30):
+                time.sleep(0.2)
                 yield b" " * 20_000
             yield b"}"
 
-        def is_refused():
-            with suppress(OSError):
-                return not trickling.send(b"x")
-            return True
-
-        assert eventually(is_refused, 20)
         assert service.api.send("POST", "/processes/loans/instances", data=steady()).status_code == 201
         assert all(map(is_closed, stalled))
         assert service.api.get(f"/experiments/{experiment}")["counts"]["started"] == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits how long a reply may stay unread")
+def test_a_client_that_does_not_read_is_dropped(serve_after):
+    with serve_after("from app.server import master; master.IDLE_SECONDS = 1") as service:
+        [worker] = workers(service)
+
+        with connect(service, STALLS["does not read"].encode()) as deaf:
+            deaf.recv(1)
+
+            assert eventually(lambda: all(each.raddr != deaf.getsockname() for each in worker.net_connections()))
 
 
 def test_a_request_that_is_cut_off_does_nothing(live):
