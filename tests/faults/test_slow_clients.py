@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from app.server.bridge import BUFFER_BYTES
+from tests.console.visitors import signed_in
 from tests.support.api import ADMIN_TOKEN
 from tests.support.live import eventually
 from tests.support.processes import connect, records, workers
@@ -40,11 +41,13 @@ def routes(service, padding=0):
         return prompt.recv(1000).startswith(b"HTTP/1.1 20")
 
 
-def test_stalled_clients_of_every_kind_hold_up_neither_small_calls_nor_large_ones(serve_after):
+def test_stalled_clients_of_every_kind_hold_up_neither_small_calls_nor_large_ones(app, serve_after):
+    cookie = signed_in(app, "Ann", "viewer").client.get_cookie("variantry").value
+    signed_in_stall = STALLS["stops in a large sign-in"].replace("Host:", f"Cookie: variantry={cookie}\r\nHost:")
     few_threads = "from app.server import bridge; bridge.THREADS = 4; bridge.MAX_AWAITED_BODIES = 20"
     with serve_after(few_threads) as service, ExitStack() as clients:
         service.api.create()
-        for kind, first_bytes in STALLS.items():
+        for kind, first_bytes in (STALLS | {"is signed in": signed_in_stall}).items():
             for _ in range(25):  # More than there are threads, or connections to the database.
                 clients.enter_context(connect(service, first_bytes.encode()))
 

@@ -12,6 +12,7 @@ from werkzeug.routing import IntegerConverter, Map
 from app.accounts.sessions import User, signed_in_user
 from app.console.shared.security import load_signing_key, require_csrf_token
 from app.runtime import settings
+from models import db
 
 type Access = Literal["anyone", "viewer", "admin"]
 
@@ -53,6 +54,7 @@ def page[View: Callable[..., ResponseReturnValue]](
                 raise Forbidden("Only an admin can do this. You are signed in as a viewer.")
             if request.method == "POST":
                 request.max_content_length, request.max_form_memory_size = max_bytes, FORM_BYTES
+                db.session.rollback()  # A body that stalls must not hold a connection to the database.
                 require_csrf_token()
             return view(**path)
 
