@@ -72,15 +72,15 @@ def test_nodes_share_batches_and_runs_and_each_change_holds_on_both(database_url
 
 PAUSE_EACH_RUN = """
 import pathlib, time
-from app.experiments import runs
+from app.runs import learning_run
 
-def pause_then(*arguments, advise=runs.advise, **options):
+def pause_then(*arguments, advise=learning_run.advise, **options):
     pathlib.Path("half-way").touch()
     while not pathlib.Path("go-on").exists():
         time.sleep(0.02)
     return advise(*arguments, **options)
 
-runs.advise = pause_then
+learning_run.advise = pause_then
 """
 
 
