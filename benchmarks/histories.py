@@ -16,7 +16,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from app.history.reader import ReadOptions, read_history
+from app.history.options import ReadOptions
+from app.history.pipeline import read_file
+from app.history.reader import read_history
 
 EVENTS_PER_CASE = 10
 SPELLINGS = {"ISO 8601": "%Y-%m-%dT%H:%M:%S%.3f+01:00", "day first": "%d/%m/%Y %H:%M:%S"}
@@ -68,7 +70,7 @@ def best_of(rounds: int, *actions: Callable[[], object]) -> list[float]:
 
 
 def read_and_measure(path: Path) -> tuple[float, float]:
-    (seconds,) = best_of(1, partial(read_history, path, ReadOptions()))
+    (seconds,) = best_of(1, partial(read_file, path, ReadOptions()))
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
@@ -86,7 +88,7 @@ def main() -> None:
             for name, spelling in SPELLINGS.items():
                 event_log(events, spelling).write_csv(path)
                 ours, theirs = best_of(
-                    7, partial(read_history, path, ReadOptions()), partial(polars_alone, path, spelling)
+                    7, partial(read_file, path, ReadOptions()), partial(polars_alone, path, spelling)
                 )
                 print(f"CSV, {name}, {events:,} events: {ours:.3f} s; polars {theirs:.3f} s; {ours / theirs:.2f} times")
             write_xes(event_log(events, SPELLINGS["ISO 8601"]), path)
@@ -94,6 +96,19 @@ def main() -> None:
             print(
                 f"XES, {events:,} events, {path.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s, peak {megabytes:.0f} MB"
             )
+            log = event_log(events, SPELLINGS["ISO 8601"])
+            writers = {
+                "CSV, all quoted": partial(log.write_csv, quote_style="always"),
+                "JSON Lines": log.write_ndjson,
+                "Parquet": log.write_parquet,
+            }
+            for name, write in writers.items():
+                write(path)
+                (seconds,) = best_of(3, partial(read_file, path, ReadOptions()))
+                print(f"{name}, {events:,} events: {seconds:.2f} s")
+        path.write_text("[1, 2]")
+        (seconds,) = best_of(5, partial(read_history, path, ReadOptions()))
+        print(f"Starting the process that reads a file adds {seconds:.2f} s")
 
 
 if __name__ == "__main__":

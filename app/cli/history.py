@@ -69,7 +69,8 @@ def _question(error: InvalidInput, flags: str) -> Iterator[str]:
 def history(file: Path, as_json: bool, read_options: ReadOptions) -> None:
     """Show how FILE is read as a history.
 
-    FILE is a list of durations, a case table or an event log: CSV, TSV, JSON, Excel or XES, plain, gzipped or zipped.
+    FILE is a list of durations, a case table or an event log. It may be CSV, TSV, JSON, JSON Lines, Parquet, xlsx,
+    xls, ods or XES, and may be gzipped or zipped.
     """
     report = read_history(file, read_options).report
     if as_json:

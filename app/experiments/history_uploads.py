@@ -2,11 +2,11 @@
 
 from datetime import datetime
 from pathlib import Path
-from pkgutil import resolve_name
 
 from app.experiments.histories import find_history, store_history
 from app.history.options import ReadOptions
-from app.history.report import Reading, Report
+from app.history.reader import read_history
+from app.history.report import Report
 
 
 class HistoryReport(Report):
@@ -18,8 +18,7 @@ class HistoryReport(Report):
 
 def import_history(path: Path, options: ReadOptions) -> int:
     """Heavy: a web worker runs it aside."""
-    # Loaded only now, so that the workers that route do not carry polars.
-    reading: Reading = resolve_name("app.history.reader:read_history")(path, options)
+    reading = read_history(path, options)
     return store_history(reading.durations, reading.finished, reading.report.model_dump())
 
 

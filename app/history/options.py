@@ -47,7 +47,7 @@ class ReadOptions(BaseModel):
 
 
 class Choice(NamedTuple):
-    value: str  # As a form or a command line would send it.
+    value: str  # This is the text that a form or a command line sends.
     label: str
 
 

@@ -1,79 +1,60 @@
-"""Read a history from a file as it was exported. The content tells the format; the file's name plays no part."""
+"""Reads a history in a process of its own, whose memory is limited in proportion to the size of the file.
 
-import re
+Every format has its own way to make a few kilobytes take gigabytes: compression, a cell in the far corner of a sheet,
+a count of repeated rows, or a dictionary of long texts. The libraries cannot be stopped once they have begun, so one
+limit on the whole process guards all formats. It also keeps polars out of the processes that route cases.
+"""
+
+import os
+import pickle
+import sys
+from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE, Popen, TimeoutExpired
 
-import numpy as np
-import polars as pl
+import psutil
 
-from app.errors import InvalidInput
+from app.errors import TooLarge, VariantryError
 from app.history import limits
-from app.history.attributes import suggest
-from app.history.cases import MICROSECONDS, cases_of
-from app.history.endings import settle
-from app.history.options import Ambiguous, Choice, ReadOptions
-from app.history.report import Reading, Remarks, Report
-from app.history.summary import summarise
-from app.history.table import Table
-from app.history.text import read_text
-from app.history.unpacking import ZIP_MAGIC, Content, unpack
-from app.history.workbook import read_workbook
-from app.history.xes import read_xes
-from app.learning.survival import censored_quantiles
+from app.history.options import ReadOptions
+from app.history.report import Reading
 
-__all__ = ["Ambiguous", "Choice", "ReadOptions", "Reading", "Report", "read_history"]
-
-_XML_START = re.compile(rb"[\xef\xbb\xbf\xff\xfe\s]*<(?:[?!]|(?:\w+:)?log\b|\w+[^<>\n]*>\s*<)")
-_UNREADABLE_KINDS = {
-    b"\xd0\xcf\x11\xe0": "an old or a password-protected workbook. Save it as .xlsx or CSV, without a password",
-    b"%PDF": "a PDF. Export the history as CSV, xlsx or XES",
-    b"PAR1": "in Parquet. Export the history as CSV, xlsx or XES",
-    b"7z\xbc\xaf": "a 7-Zip archive. Make a zip or a gzip",
-}
+_POLL_SECONDS = 0.02
 
 
 def read_history(path: Path, options: ReadOptions) -> Reading:
-    """Raises `Ambiguous` where an option must settle how to read it, `InvalidInput` or `TooLarge` otherwise."""
-    remarks, stated_interarrival = Remarks(), None
-    with unpack(path, options.sheet) as content:
-        if _XML_START.match(content.head.replace(b"\0", b"")):
-            cases, kind = read_xes(content.chunks(limits.XES_BYTES, "An XES log"), options, remarks), "XES"
-        else:
-            table = _read_table(content, options)
-            cases, kind, stated_interarrival = cases_of(table, options, remarks), table.format, table.interarrival
-    settled = settle(cases, options, remarks)
-    durations, finished = settled["seconds"].to_numpy(), settled["finished"].to_numpy()
-    if not finished.all() and censored_quantiles(durations, finished, steps=1) is None:
-        remarks.notes.append(
-            "Too many cases have been open for longer than any finished one took: the true durations are longer "
-            "than these. An experiment needs an export that reaches further back."
+    """Raises `Ambiguous` where an option must settle how to read the file, and else `InvalidInput` or `TooLarge`."""
+    allowed = limits.memory_bytes(path.stat().st_size, psutil.virtual_memory().total)
+    command = [sys.executable, "-P", "-m", "app.history.pipeline"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment) as child:
+        try:
+            assert child.stdin
+            pickle.dump((path, options), child.stdin)
+            output, errors = _wait(child, allowed)
+        finally:
+            child.kill()
+    # A signal ended it: ours, the system's when memory ran out, or a library's when it could not allocate.
+    if child.returncode < 0:
+        raise TooLarge(
+            f"Reading the file takes more than the {allowed // limits.MB:,} MB of memory that it may use. "
+            "Export a shorter period or fewer columns, or save it as plain CSV.",
+            "file",
         )
-    report = Report(
-        cases=settled.height,
-        open_cases=int((~finished).sum()),
-        durations=summarise(durations, finished),
-        interarrival=stated_interarrival or _interarrival(cases.frame),
-        format=", ".join((kind, *content.packing)),
-        layout=cases.layout,
-        rows=cases.rows,
-        columns=cases.columns,
-        skipped=remarks.skipped,
-        notes=remarks.notes,
-        attributes=suggest(cases.attributes, settled["row"]),
-    )
-    return Reading(durations, finished, report)
+    if child.returncode:
+        raise RuntimeError(f"The history reader failed:\n{errors.decode(errors='backslashreplace')}")
+    outcome: Reading | VariantryError = pickle.loads(output)
+    if isinstance(outcome, VariantryError):
+        raise outcome
+    return outcome
 
 
-def _read_table(content: Content, options: ReadOptions) -> Table:
-    for magic, advice in _UNREADABLE_KINDS.items():
-        if content.head.startswith(magic):
-            raise InvalidInput(f"The file is {advice}.", "file")
-    if content.head.startswith(ZIP_MAGIC):
-        return read_workbook(content.read(limits.WORKBOOK_BYTES, "A workbook"), options.sheet)
-    return read_text(content.read(limits.TEXT_BYTES, "A CSV, TSV or JSON file"))
-
-
-def _interarrival(cases: pl.DataFrame) -> float | None:
-    """Cancelled cases arrived too, so this counts every case with a start."""
-    starts = cases.get_column("start", default=pl.Series(dtype=pl.Int64)).drop_nulls().to_numpy()
-    return float(np.ptp(starts)) / MICROSECONDS / (len(starts) - 1) or None if len(starts) > 1 else None
+def _wait(child: Popen[bytes], allowed_bytes: int) -> tuple[bytes, bytes]:
+    """Watches resident memory, because the system's own limits count address space that polars never uses."""
+    while True:
+        try:
+            return child.communicate(timeout=_POLL_SECONDS)
+        except TimeoutExpired:
+            with suppress(psutil.NoSuchProcess):
+                if psutil.Process(child.pid).memory_info().rss > allowed_bytes:
+                    child.kill()

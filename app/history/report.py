@@ -1,4 +1,4 @@
-"""What reading a history gives."""
+"""The result of reading a history: the durations, and a report on how the file was understood."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,9 +11,11 @@ from pydantic import BaseModel, Field
 
 from app.history.options import Unit
 
+type Layout = Literal["durations", "case_table", "event_log"]
+
 
 class Durations(BaseModel):
-    """Seconds."""
+    """All four are in seconds."""
 
     min: float
     median: float
@@ -50,7 +52,7 @@ class Report(BaseModel):
     durations: Durations = Field(description="Estimated for all cases: an open one lasts at least its age.")
     interarrival: float | None = Field(description="Mean seconds between the starts of cases.")
     format: str = Field(description="Such as 'CSV' or 'XES, gzipped'.")
-    layout: Literal["durations", "case_table", "event_log"]
+    layout: Layout
     rows: int
     columns: Columns
     skipped: list[Skipped]
@@ -73,8 +75,8 @@ class Remarks:
 
 @dataclass(frozen=True)
 class Reading:
-    """One entry per case, in the order of the file."""
+    """The arrays have one entry for each case, in the order of the file."""
 
-    durations: NDArray[np.float64]  # Seconds. A case still open has its age at the end of the export.
+    durations: NDArray[np.float64]  # These are seconds. An open case has its age at the end of the export.
     finished: NDArray[np.bool_]
     report: Report

@@ -4,14 +4,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.history.report import Durations
-from app.learning.survival import Curves
+from app.learning.survival import Curves, censored_quantiles
+
+
+def has_enough_ends(durations: NDArray[np.float64], finished: NDArray[np.bool_]) -> bool:
+    """Whether the finished cases reach far enough to estimate the quantiles that an experiment needs."""
+    return bool(finished.all()) or censored_quantiles(durations, finished, steps=1) is not None
 
 
 def summarise(durations: NDArray[np.float64], finished: NDArray[np.bool_]) -> Durations:
     if finished.all():
         median, mean = np.median(durations), durations.mean()
     else:
-        # What lies beyond the longest watch is put at its end, so these are the least that the figures can be.
+        # Cases that outlast the longest observed duration count as ending there, so both figures are lower bounds.
         curves = Curves.fit(np.zeros(len(durations), np.int64), 1, durations, finished)
         median = np.nan_to_num(curves.quantile(0.5, finished)[0], nan=curves.reach[0])
         mean = (curves.total(durations) + curves.unseen * curves.reach)[0]

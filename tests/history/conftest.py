@@ -1,6 +1,7 @@
 import pytest
 
-from app.history.reader import Ambiguous, ReadOptions, read_history
+from app.history.options import Ambiguous, ReadOptions
+from app.history.pipeline import read_file
 
 
 @pytest.fixture
@@ -10,7 +11,7 @@ def read(tmp_path):
     def read(content, **options):
         path = tmp_path / "upload"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_history(path, ReadOptions(**options))
+        return read_file(path, ReadOptions(**options))
 
     return read
 

@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.cli.main import cli
-from app.history.reader import ReadOptions, read_history
+from app.history.options import ReadOptions
+from app.history.pipeline import read_file
 from app.learning.vw_text import INTERACTIONS
 from app.reporting import exports
 from models import db
@@ -87,7 +88,7 @@ def test_no_cell_starts_a_formula_wherever_a_spreadsheet_splits_it(text):
 def test_the_instances_file_can_be_the_next_history(api, experiment, tmp_path):
     (tmp_path / "file").write_bytes(download(api, experiment, "instances"))
 
-    reading = read_history(tmp_path / "file", ReadOptions())
+    reading = read_file(tmp_path / "file", ReadOptions())
 
     assert reading.durations[reading.finished].tolist() == [120.25, 300, 50] * 2
     assert reading.report.open_cases == 2

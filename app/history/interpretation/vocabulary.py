@@ -13,7 +13,7 @@ class Moment(Enum):
     END = auto()
     EVENT = auto()
     UPDATE = auto()
-    OTHER = auto()  # A deadline, a plan, a birthday: never a time at which work happened.
+    OTHER = auto()  # A deadline, a plan or a birthday is never a time at which work happened.
 
 
 class Meaning(Enum):
@@ -28,7 +28,7 @@ def _any_word(pattern: str) -> re.Pattern[str]:
 
 _ID = r" ?(?:id|identifier|key|no|nr|num|number|nummer|ref|reference|name)"
 _SUBJECT = r"ticket|issue|incident|order|request|application|claim|instance|process|workflow|job|auftrags?|antrags?"
-# Best first.
+# The patterns that name a case most clearly come first.
 _CASE_NAMES = (
     re.compile(
         rf"(?:case )?case concept name|(?:case|trace|fall|vorgangs?|dossier|caso|zaak)(?:{_ID})?"
@@ -40,21 +40,31 @@ _CASE_NAMES = (
 _ACTIVITY = re.compile(
     r"concept name|(?:activity|act|event|task|step|action|aktivitat|activite|actividad|schritt)(?: ?name| en| de)?"
 )
+# SAP has short technical names: ERDAT, UDATE and CPUDT for dates, and ERZET, UTIME and CPUTM for times of day.
+_SAP_DATE = r"[a-z]{2,3}dat|[a-z]date|cpudt"
+_TIME_OF_DAY = r"[a-z]{0,3}(?:zet|zeit|uhr|tim|time)|cputm"
+_START = (
+    r"start\w*|begin\w*|began|creat\w*|open|opened|submitted|received|reported|arriv\w*|from|first"
+    r"|anfang\w*|erstell\w*|eingang\w*|eroffn\w*|angelegt|von|debut|inicio|inizio"
+)
+_END = (
+    r"end(?:e|ed|time|date|datum|zeit\w*)?|complet\w*|clos\w*|resol\w*|solved|finish\w*|done|stop\w*|until"
+    r"|abschluss\w*|abgeschlossen|geschlossen|beendet|erledigt|bis|fin|fim|fine|einde?|cloture"
+)
+_END_OF_CASE = re.compile(
+    rf"(?:(?:case|process|actual|date|time) )?(?:{_END})(?: (?:date|time|timestamp|at|on|am|utc))*"
+)
 _MOMENTS = {
     Moment.OTHER: _any_word(
         r"due\w*|deadline|plan\w*|expected|estimated|target|sla|removal|birth\w*|dob|viewed|export\w*|expir\w*|valid"
         r"|fallig\w*|frist|soll\w*|geplant\w*|geburt\w*|echeance"
     ),
     Moment.UPDATE: _any_word(r"updated?|modified|changed|geandert|aktualisiert"),
-    Moment.START: _any_word(
-        r"start\w*|begin\w*|began|creat\w*|open|opened|submitted|received|reported|arriv\w*|from|first"
-        r"|anfang\w*|erstell\w*|eingang\w*|eroffn\w*|angelegt|von|debut|inicio|inizio"
+    Moment.START: _any_word(_START),
+    Moment.END: _any_word(_END),
+    Moment.EVENT: _any_word(
+        rf"\w*time|timestamp|ts|date|when|datum|zeit\w*|fecha|horodatage|{_SAP_DATE}|{_TIME_OF_DAY}"
     ),
-    Moment.END: _any_word(
-        r"end(?:e|ed|time|date|datum|zeit\w*)?|complet\w*|clos\w*|resol\w*|solved|finish\w*|done|stop\w*|until"
-        r"|abschluss\w*|abgeschlossen|geschlossen|beendet|erledigt|bis|fin|fim|fine|einde?|cloture"
-    ),
-    Moment.EVENT: _any_word(r"\w*time|timestamp|ts|date|when|datum|zeit\w*|uhrzeit|fecha|horodatage"),
 }
 _DURATION = _any_word(
     r"durations?|elapsed|(?:lead|cycle|throughput|turnaround|resolution|processing|handling|total|run) ?time|tat"
@@ -82,6 +92,7 @@ _MEANINGS = {
         r"(?:re)?open(?:ed)?|active|running|new|progress|pending|hold|\w*waiting|suspended|to ?do|backlog|assigned"
         r"|queued|ongoing|started|wip|(?:in|under) review|not \w+|un(?:resolved|finished)|incomplete"
         r"|processing|blocked|incident|offen|neu|bearbeitung|laufend|aktiv|wartend|ouvert|en cours|abierto|pendiente"
+        r"|indeterminate|proposed|in arbeit|zu erledigen|aufgaben|a faire"
     ),
     Meaning.FINISHED: _any_word(
         r"complete\w*|closed|done|(?:re)?solved|finished|ended|approved|rejected|declined|denied|paid|delivered"
@@ -89,9 +100,11 @@ _MEANINGS = {
         r"|abgelehnt|termine|ferme|resolu|cerrado|resuelto"
     ),
 }
-# Lifecycle transitions after which an activity has yet to end.
+# After these lifecycle transitions, an activity has yet to end.
 UNDER_WAY = frozenset({"schedule", "assign", "reassign", "start", "started", "suspend", "resume"})
-_DAY_OR_CLOCK = re.compile(r"date|time|datum|uhrzeit|zeit|day|tag|\bof\b|\s")
+# These end the whole case. `ate_abort` and `withdraw` end only an activity, and finished cases are full of them.
+ABORTS_CASE = frozenset({"pi_abort", "abort_case"})
+_DAY_OR_CLOCK = re.compile(r"date|time|datum|uhrzeit|zeit|day|tag|\b(?:of|on|at|am|um)\b|(?:dat|zet|uhr|tim|dt|tm)$|\s")
 _KNOWN_LATER = _any_word(r"outcome|result|resolution|label|variant|status|state|reason|events|activities")
 
 
@@ -104,7 +117,7 @@ def words(text: str) -> str:
 
 
 def case_rank(name: str) -> int | None:
-    """0 for a name that says "case", 1 for what a case is about, 2 for any other identifier."""
+    """Gives 0 for a name that says "case", 1 for what a case is about, and 2 for any other identifier."""
     return next((rank for rank, pattern in enumerate(_CASE_NAMES) if pattern.fullmatch(words(name))), None)
 
 
@@ -115,6 +128,31 @@ def moment(name: str) -> Moment | None:
 def is_event_time(name: str) -> bool:
     """Whether the name means the time of an event and nothing else."""
     return words(name).replace(" ", "") in ("timetimestamp", "timestamp", "eventtime", "eventtimestamp", "zeitstempel")
+
+
+def is_named_as_time(name: str) -> bool:
+    """Only under such a name can a number be a time, and not an amount or an id."""
+    says_when = moment(name) is not None and case_rank(name) is None and not re.search(r"\bby\b", words(name))
+    return says_when and (not is_duration(name) or bool(re.search("epoch|unix|stamp|start|end", words(name))))
+
+
+def is_time_of_day(name: str) -> bool:
+    """Whether the name says "time" and nothing else. A repeated name has its column's number after it."""
+    return bool(re.fullmatch(rf"(?:{_TIME_OF_DAY})(?: \d+)?", words(name)))
+
+
+def is_end_of_case(name: str) -> bool:
+    """Whether the name means the time at which a case ended. "End user" and "Closed by" do not."""
+    return bool(_END_OF_CASE.fullmatch(words(name))) and not is_end_reason(name)
+
+
+def is_custom_field(name: str) -> bool:
+    """Jira marks the fields that a team has added, and an export has hundreds of them."""
+    return words(name).startswith("custom field ")
+
+
+def is_unnamed(name: str) -> bool:
+    return bool(re.fullmatch(r"column \d+", name))
 
 
 def is_about_case(name: str) -> bool:
@@ -145,14 +183,13 @@ def is_status(name: str) -> bool:
     return bool(_STATUS.fullmatch(words(name)))
 
 
+def is_status_category(name: str) -> bool:
+    """Jira and Azure DevOps sort the statuses that teams invent into a few fixed categories."""
+    return words(name).replace(" ", "") in ("statuscategory", "statecategory", "statuskategorie")
+
+
 def is_unit_column(name: str) -> bool:
-    return words(name).removeprefix("duration ").removeprefix("time ") in (
-        "unit",
-        "units",
-        "einheit",
-        "unite",
-        "unidad",
-    )
+    return bool(re.fullmatch("(?:duration )?(?:time )?(?:units?|einheit|unite|unidad)", words(name)))
 
 
 def cancels(column: str, value: str) -> bool:
@@ -172,11 +209,12 @@ def is_known_later(name: str) -> bool:
 
 
 def is_usual(name: str) -> bool:
+    """Whether histories often have a column of this name."""
     return case_rank(name) is not None or bool(moment(name)) or is_duration(name) or is_activity(name)
 
 
-def without_day_or_clock(name: str) -> str:
-    """Equal for "Start date" and "Start time"."""
+def subject(name: str) -> str:
+    """What a date or a time is about. It is the same for "Start date" and "Start time", or ERDAT and ERZET."""
     return _DAY_OR_CLOCK.sub("", words(name))
 
 

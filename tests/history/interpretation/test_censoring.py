@@ -120,3 +120,59 @@ def test_an_end_in_the_far_future_marks_an_open_case(read, never):
 
     assert reading.durations.tolist() == [2 * DAY, DAY]
     assert reading.finished.tolist() == [True, False]
+
+
+JIRA = """Issue key,Status,Status Category,Created,Updated
+P-1,Shipped,Done,2024-01-01,2024-01-09
+P-2,Staging,In Progress,2024-01-02,2024-01-03
+P-3,Approved,To Do,2024-01-03,2024-01-04
+P-4,Won't Do,Done,2024-01-04,2024-01-05
+P-5,Failed review,In Progress,2024-01-05,2024-01-06
+"""
+
+
+@pytest.mark.parametrize("options", [{}, {"status_column": "Status"}])
+def test_the_category_of_a_status_says_what_it_means(read, options):
+    reading = read(JIRA, time_column=["Created", "Updated"], **options)
+
+    assert (reading.durations / DAY).tolist() == [8, 7, 6, 4]
+    assert reading.finished.tolist() == [True, False, False, False]
+
+
+def test_a_latest_update_does_not_show_that_a_case_with_an_unknown_status_has_ended(question):
+    table = "id,Status,Created,Updated\n1,Shipped,2024-01-01,2024-01-09\n2,Staging,2024-01-02,2024-01-03\n"
+
+    assert question(table, time_column=["Created", "Updated"]) == ("finished_status", ["Shipped", "Staging"])
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        ("start,end,days\n2024-01-01,2024-01-03,2\n2024-01-02,,1\n", {"duration_column": "days"}),
+        ("end,days\n2024-01-03,2\n,1\n", {}),
+        (
+            "created,updated,resolved\n2024-01-01,2024-01-03,2024-01-03\n2024-01-02,2024-01-02,\n",
+            {"time_column": ["created", "updated"]},
+        ),
+    ],
+)
+def test_an_empty_end_marks_an_open_case_whichever_columns_give_the_durations(read, table, options):
+    reading = read(table, **options)
+
+    assert (reading.durations.tolist(), reading.finished.tolist()) == ([2 * DAY, DAY], [True, False])
+
+
+def test_the_ages_of_running_cases_are_no_history(read):
+    with pytest.raises(InvalidInput, match="no finished case"):
+        read(json.dumps([{"startDate": at(day), "endDate": None, "duration": 9 - day} for day in (1, 2)]), unit="days")
+
+
+@pytest.mark.parametrize("columns", ["Closed by,note", "Resolution,note", "End user,note", "Resolved,Status"])
+def test_an_empty_column_leaves_cases_finished_unless_it_is_all_that_tells_of_their_end(read, columns):
+    assert read(f"days,{columns}\n1,,Done\n2,,Done\n").finished.all()
+
+
+def test_a_case_that_a_table_of_events_aborts_is_left_out(hours):
+    log = "case,lifecycle,time\n1,start,2024-01-01\n1,complete,2024-01-02\n2,start,2024-01-01\n2,pi_abort,2024-01-03\n"
+
+    assert hours(log) == [24]

@@ -1,5 +1,6 @@
-"""XES event logs (IEEE 1849), streamed: only one row per trace is kept, however many events it has."""
+"""Reads XES event logs (IEEE 1849) as a stream. One row is kept for each trace, however many events it has."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -8,20 +9,22 @@ import polars as pl
 from lxml import etree
 
 from app.errors import InvalidInput
-from app.history import limits, names
-from app.history.cases import Cases
-from app.history.columns import named
+from app.history import limits
+from app.history.interpretation import vocabulary
+from app.history.interpretation.cases import Cases
+from app.history.interpretation.columns import find_named
 from app.history.options import NO_COLUMN, Ambiguous, ReadOptions, choices_of
 from app.history.report import Columns, Remarks
 
+XML_START = re.compile(rb"[\xef\xbb\xbf\xff\xfe\s]*<(?:[?!]|(?:\w+:)?log\b|\w+[^<>\n]*>\s*<)")
 _ACTIVITY = "concept:name"
 _TIMESTAMP = "time:timestamp"
-_OPTIONAL_START = "start_timestamp"  # Where pm4py keeps the start of an activity.
+_OPTIONAL_START = "start_timestamp"  # pm4py keeps the start of an activity here.
 _MOST_ATTRIBUTES = 40
 _LONGEST_VALUE = 200
 _BATCH_TRACES = 20_000
 _MOST_ACTIVITIES = 10_000
-_LOG, _TRACE, _EVENT, _EVENT_ATTRIBUTE = 1, 2, 3, 4  # Depths.
+_LOG, _TRACE, _EVENT, _EVENT_ATTRIBUTE = 1, 2, 3, 4  # These elements stand at these depths.
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -32,13 +35,14 @@ class _Trace:
     latest: datetime | None = None
     activity: str | None = None
     under_way: bool = False
+    aborted: bool = False
     unreadable: str | None = None
 
 
 def read_xes(chunks: Iterable[bytes], options: ReadOptions, remarks: Remarks) -> Cases:
     if options.duration_column:
         raise InvalidInput("An XES log is read by the times of its events.", "duration_column")
-    if options.case_column and names.case_rank(options.case_column) != 0 and options.case_column != _ACTIVITY:
+    if options.case_column and vocabulary.case_rank(options.case_column) != 0 and options.case_column != _ACTIVITY:
         raise InvalidInput("In an XES log, each trace is a case.", "case_column")
     target = _Target(options.time_column or [_OPTIONAL_START, _TIMESTAMP])
     parser = etree.XMLParser(target=target, resolve_entities=False, no_network=True, load_dtd=False)
@@ -107,7 +111,7 @@ class _Target:
                 self._flush()
 
     def close(self) -> None:
-        """The parser requires it."""
+        """The parser requires this method."""
 
     def _add_event(self, trace: _Trace, event: dict[str | None, str | None]) -> None:
         self._events += 1
@@ -118,7 +122,9 @@ class _Target:
         activity = (event.get(_ACTIVITY) or "")[:_LONGEST_VALUE]
         if activity in self._occurrences or len(self._occurrences) < _MOST_ACTIVITIES:
             self._occurrences[activity] = self._occurrences.get(activity, 0) + 1
-        under_way = (event.get("lifecycle:transition") or "").lower() in names.UNDER_WAY
+        transition = (event.get("lifecycle:transition") or "").lower()
+        under_way = transition in vocabulary.UNDER_WAY
+        trace.aborted |= transition in vocabulary.ABORTS_CASE
         for key in self._time_keys:
             if not (text := event.get(key)):
                 continue
@@ -143,6 +149,7 @@ class _Target:
             "latest": pl.Series([_microseconds(trace.latest) for trace in traces], dtype=pl.Int64),
             "activity": pl.Series([trace.activity for trace in traces], dtype=pl.String),
             "open": pl.Series([trace.under_way for trace in traces], dtype=pl.Boolean),
+            "cancelled": pl.Series([trace.aborted for trace in traces], dtype=pl.Boolean),
             "unreadable": pl.Series([trace.unreadable for trace in traces], dtype=pl.String),
         }
         self._cases.append(pl.DataFrame(cases))
@@ -167,7 +174,7 @@ class _Target:
         if options.status_column == _ACTIVITY or (options.finished_status and not options.status_column):
             status, cases = _ACTIVITY, cases.with_columns(status="activity")
         elif options.status_column and options.status_column != NO_COLUMN:
-            status = named(options.status_column, [_ACTIVITY, *attributes.columns], "status_column")
+            status = find_named(options.status_column, [_ACTIVITY, *attributes.columns], "status_column")
             cases = cases.with_columns(status=attributes.get_column(status, default=cases["activity"]))
         columns = Columns(case="trace", times=used, status=status)
         return Cases(cases, attributes, columns, "event_log", self._events, self._occurrences)

@@ -1,28 +1,27 @@
-"""From the rows of a table to one row per case."""
+"""Turns the rows of a table into one row for each case."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 import polars as pl
 
 from app.errors import InvalidInput
-from app.history import names
-from app.history.attributes import candidates
-from app.history.columns import clocks_of_days, find_columns, sample, time_columns
-from app.history.events import group_events
+from app.history.interpretation import vocabulary
+from app.history.interpretation.attributes import constant_columns
+from app.history.interpretation.columns import Samples, ends_with_update, find_columns, sample, time_columns
+from app.history.interpretation.durations import read_durations
+from app.history.interpretation.events import group_events
+from app.history.interpretation.split_times import join_split_times
+from app.history.interpretation.times import MICROSECONDS, is_blank, read_times
 from app.history.options import Ambiguous, ReadOptions, choices_of
-from app.history.report import Columns, Remarks
-from app.history.table import Table, filled, without_spaces
-from app.history.times import is_blank, read_times
-from app.history.values import durations
+from app.history.report import Columns, Layout, Remarks
+from app.history.table import LOST_LETTER, Table, filled, trimmed
 
-MICROSECONDS = 1_000_000
 _SUMMARY = (
     r"(?i)^\s*(?:(?:grand |sub)?totals?|sum|summe|gesamt\w*|average|mean|median|mittelwert|durchschnitt)\s*:?\s*$"
 )
 _SUMMARY_ROWS = 5
-_MOST_UNREADABLE = 0.1  # Past this share of a column, it is the wrong column or an unknown spelling.
+_MOST_UNREADABLE = 0.1  # If more of a column cannot be read, it is the wrong column or has an unknown spelling.
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,9 @@ class Cases:
     latest      its end, or its latest event
     stated      its duration in seconds, where the file gives one
     open        whether its times show that it has not ended
+    lacks_end   whether a column of ends that is not among its times is empty
     status      its latest status
+    category    the category of that status
     cancelled   whether another column says that it did not run to its end
     activity    its latest activity
     unreadable  one of its values that could not be read
@@ -44,20 +45,22 @@ class Cases:
     frame: pl.DataFrame
     attributes: pl.DataFrame
     columns: Columns
-    layout: Literal["durations", "case_table", "event_log"]
+    layout: Layout
     rows: int
-    occurrences: Mapping[str, int] = field(default_factory=dict)  # Events per activity.
+    occurrences: Mapping[str, int] = field(default_factory=dict)  # This counts the events of each activity.
     first_row: int = 1
 
 
 def cases_of(table: Table, options: ReadOptions, remarks: Remarks) -> Cases:
     table = _without_summary(table, remarks)
     samples = sample(table.rows)
-    if clocks := clocks_of_days(samples):
-        table = _join_days_and_clocks(table, clocks, remarks)
-        samples = sample(table.rows)
+    joined, options = join_split_times(table, samples, options, remarks)
+    if joined is not table:
+        table, samples = joined, sample(joined.rows)
     if not any(samples.values()):
         raise InvalidInput("The file has a header but no rows.", "file")
+    if table.rows.width > 1 and all(map(vocabulary.is_unnamed, samples)):
+        remarks.notes.append("The file has no header row, so its columns are numbered.")
     columns = find_columns(table.rows, samples, options)
     rows, columns = _read_values(table, columns, options, remarks)
     all_times = time_columns(samples)
@@ -76,7 +79,7 @@ def cases_of(table: Table, options: ReadOptions, remarks: Remarks) -> Cases:
         rows = rows.filter(is_filled)
     grouped = _group(rows, table, columns, remarks) if columns.case else None
     used = {columns.case, columns.duration, columns.status, *columns.times, *all_times}
-    attributes = candidates(table.rows.drop(name for name in used if name), None if grouped is None else rows)
+    attributes = constant_columns(table.rows.drop(name for name in used if name), None if grouped is None else rows)
     if grouped is not None:
         frame, occurrences = grouped
         _check_spans(frame, columns, all_times)
@@ -88,15 +91,25 @@ def cases_of(table: Table, options: ReadOptions, remarks: Remarks) -> Cases:
         rows = rows.head(-1)
     if not (options.status_column or options.finished_status):
         rows = rows.with_columns(cancelled=_is_cancelled(table.rows).gather(rows["row"]))
-    layout: Literal["durations", "case_table"] = "durations" if sum(map(bool, samples.values())) == 1 else "case_table"
+    if ends := _unused_ends(samples, all_times, columns):
+        lacks_end = pl.select(pl.all_horizontal(is_blank(table.rows[name]) for name in ends)).to_series()
+        rows = rows.with_columns(lacks_end=lacks_end.gather(rows["row"]))
+    layout: Layout = "durations" if sum(map(bool, samples.values())) == 1 else "case_table"
     return Cases(rows, attributes, columns, layout, rows.height, first_row=table.first_row)
+
+
+def _unused_ends(samples: Samples, all_times: list[str], columns: Columns) -> list[str]:
+    """Tools give a running case its age as a duration, and a latest update. Only its empty end tells it apart."""
+    if not (columns.duration or ends_with_update(columns.times)):
+        return []
+    return [name for name in filter(vocabulary.is_end_of_case, samples) if name in all_times or not samples[name]]
 
 
 def _is_cancelled(rows: pl.DataFrame) -> pl.Series:
     cancelled = pl.repeat(False, rows.height, eager=True)
-    for name in filter(names.is_end_reason, rows.columns):
+    for name in filter(vocabulary.is_end_reason, rows.columns):
         reasons = rows.select(filled(pl.col(name))).to_series()
-        cancelling = [reason for reason in reasons.unique().drop_nulls() if names.cancels(name, reason)]
+        cancelling = [reason for reason in reasons.unique().drop_nulls() if vocabulary.cancels(name, reason)]
         cancelled |= reasons.is_in(cancelling).fill_null(False)
     return cancelled
 
@@ -119,20 +132,10 @@ def _without_summary(table: Table, remarks: Remarks) -> Table:
     )
 
 
-def _join_days_and_clocks(table: Table, clocks: Mapping[str, str], remarks: Remarks) -> Table:
-    rows = table.rows
-    for day, clock in clocks.items():
-        time_of_day = filled(pl.col(clock)).str.replace(r"^(\d\d)(\d\d)(\d\d)$", "${1}:${2}:${3}")
-        joined = pl.concat_str(filled(pl.col(day)), time_of_day, separator=" ").fill_null(pl.col(day))
-        rows = rows.with_columns(joined.alias(day), pl.lit(None, pl.String).alias(clock))
-        remarks.notes.append(f"{day!r} takes its time of day from {clock!r}.")
-    return replace(table, rows=rows)
-
-
 def _read_values(
     table: Table, columns: Columns, options: ReadOptions, remarks: Remarks
 ) -> tuple[pl.DataFrame, Columns]:
-    """Each row as if it were a case."""
+    """Reads each row as if it were a case."""
     text = [table.rows[name] for name in columns.times]
     values = read_times(text, table, options, remarks.notes) if text else []
     if len(values) == 2 and (values[0] > values[1]).sum() > (values[0] < values[1]).sum():
@@ -148,19 +151,21 @@ def _read_values(
     unreadable = [_unreadable(cells, times, "time_column", table) for cells, times in zip(text, values, strict=True)]
     if columns.duration:
         cells = table.rows[columns.duration]
-        stated, unit = durations(cells, table, options)
+        stated, unit = read_durations(cells, table, options)
         columns = columns.model_copy(update={"unit": unit})
         found["stated"] = stated
         found.setdefault("open", stated.is_null())
-        if len(values) == 1 and names.moment(columns.times[0]) is not names.Moment.END:
+        if len(values) == 1 and vocabulary.moment(columns.times[0]) is not vocabulary.Moment.END:
             found["latest"] = values[0] + (stated * MICROSECONDS).cast(pl.Int64, strict=False)
         unreadable.append(_unreadable(cells, stated, "duration_column", table))
     if spoiled := [cells for cells in unreadable if cells is not None]:
         found["unreadable"] = pl.coalesce(spoiled)
     if columns.case:
-        found["case"] = without_spaces(table.rows[columns.case])
+        found["case"] = trimmed(table.rows[columns.case])
     if columns.status:
         found["status"] = table.rows[columns.status]
+        if category := next(filter(vocabulary.is_status_category, table.rows.columns), None):
+            found["category"] = table.rows[category]
     return pl.select(value.alias(name) for name, value in found.items()).with_row_index("row"), columns
 
 
@@ -168,7 +173,7 @@ def _unreadable(cells: pl.Series, values: pl.Series, option: str, table: Table) 
     failed = (values.is_null() & cells.is_not_null()).arg_true()
     text = cells.gather(failed)
     # "open" or "in progress" in place of an end says the same as an empty cell.
-    still_open = [cell for cell in text.unique().head(100) if names.meaning(cell) is names.Meaning.OPEN]
+    still_open = [cell for cell in text.unique().head(100) if vocabulary.meaning(cell) is vocabulary.Meaning.OPEN]
     failed = failed.filter(~is_blank(text) & ~text.is_in(still_open))
     if failed.is_empty():
         return None
@@ -185,10 +190,16 @@ def _unreadable(cells: pl.Series, values: pl.Series, option: str, table: Table) 
 def _group(
     rows: pl.DataFrame, table: Table, columns: Columns, remarks: Remarks
 ) -> tuple[pl.DataFrame, dict[str, int]] | None:
-    """The cases of an event log and how often each activity occurs, or None if no case has a second row."""
+    """Returns the cases of an event log and how often each activity occurs, or None if no case has a second row."""
     named = rows.drop_nulls("case")
     if all(part.n_unique() == len(part) for part in (named["case"].head(1000), named["case"])):
         return None
+    if (damaged := named.filter(named["case"].str.contains(LOST_LETTER, literal=True))).height:
+        raise InvalidInput(
+            f"The text is damaged: the case {damaged['case'][0][:80]!r} in row {damaged['row'][0] + table.first_row} "
+            "has lost a letter, so different cases may have the same name. Export the file again, as UTF-8.",
+            "file",
+        )
     _skip_rows(rows.filter(pl.col("case").is_null()), "no case", table, remarks)
     if not columns.times:
         return _one_duration_each(named, columns), {}

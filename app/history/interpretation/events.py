@@ -1,24 +1,26 @@
-"""Group the events of a log by case."""
+"""Groups the events of a log by case."""
 
 import polars as pl
 
-from app.history import names
+from app.history.interpretation import vocabulary
 
-_ROW_SPAN = 2**32  # More than a table has rows.
+_ROW_SPAN = 2**32  # No table has this many rows.
 _MOMENT = pl.coalesce("latest", "start")
 
 
 def group_events(events: pl.DataFrame, text: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:
-    """The cases, and how often each activity occurs.
+    """Returns the cases, and how often each activity occurs.
 
     `events` has the columns of `Cases.frame`, as if each were a case; its `row` points into the file's `text`.
     """
     begun = _has_only_begun(events, text)
+    if (aborts := _has_transition(events, text, vocabulary.ABORTS_CASE)).any():
+        events = events.with_columns(cancelled=aborts)
     cases = _spans(events if begun is None else events.with_columns(begun=begun))
-    if "status" in events.columns:
-        statuses = pl.repeat(None, text.height, dtype=pl.String, eager=True).scatter(events["row"], events["status"])
-        cases = cases.with_columns(status=statuses.gather(cases["last_row"]))
-    activity = next(filter(names.is_activity, text.columns), None)
+    for name in {"status", "category"}.intersection(events.columns):
+        cells = pl.repeat(None, text.height, dtype=pl.String, eager=True).scatter(events["row"], events[name])
+        cases = cases.with_columns(cells.gather(cases["last_row"]).alias(name))
+    activity = next(filter(vocabulary.is_activity, text.columns), None)
     if activity is None:
         return cases, {}
     activities = text.select(activity=activity)
@@ -29,16 +31,20 @@ def group_events(events: pl.DataFrame, text: pl.DataFrame) -> tuple[pl.DataFrame
 
 
 def _has_only_begun(events: pl.DataFrame, text: pl.DataFrame) -> pl.Series | None:
-    """Which events start an activity without ending it; None where the log makes no such difference."""
-    lifecycle = next(filter(names.is_lifecycle, text.columns), None)
+    """Tells which events start an activity without ending it, or gives None if the log makes no such difference."""
     if "open" in events.columns:
         begun = events["open"] & events["start"].is_not_null()
-    elif lifecycle:
-        under_way = [word for word in text[lifecycle].unique().drop_nulls() if word.strip().lower() in names.UNDER_WAY]
-        begun = text[lifecycle].is_in(under_way).fill_null(False).gather(events["row"])
     else:
-        return None
+        begun = _has_transition(events, text, vocabulary.UNDER_WAY)
     return begun if begun.any() and not begun.all() else None
+
+
+def _has_transition(events: pl.DataFrame, text: pl.DataFrame, transitions: frozenset[str]) -> pl.Series:
+    lifecycle = next(filter(vocabulary.is_lifecycle, text.columns), None)
+    if lifecycle is None:
+        return pl.repeat(False, events.height, eager=True)
+    spellings = [word for word in text[lifecycle].unique().drop_nulls() if word.strip().lower() in transitions]
+    return text[lifecycle].is_in(spellings).fill_null(False).gather(events["row"])
 
 
 def _spans(events: pl.DataFrame) -> pl.DataFrame:
@@ -51,8 +57,7 @@ def _spans(events: pl.DataFrame) -> pl.DataFrame:
         "latest": _MOMENT.max(),
         "last_row": pl.col("row").max_by("order"),
     }
-    if "unreadable" in events.columns:
-        measures["unreadable"] = pl.col("unreadable").max()
+    measures |= {name: pl.col(name).max() for name in ("unreadable", "cancelled") if name in events.columns}
     if "stated" in events.columns:
         stated = pl.col("stated")
         measures |= {"stated": stated.max(), "least": stated.min(), "last_start": pl.col("start").max()}
@@ -62,7 +67,7 @@ def _spans(events: pl.DataFrame) -> pl.DataFrame:
     cases = ordered.group_by("case").agg(**measures).sort("row").collect()
 
     if "begun" in events.columns:
-        # With a column of ends, any empty one is work under way, unless most cases have one: then it took no time.
+        # An empty end means work under way. If most cases have one, it means instead that the activity took no time.
         marks_work = "open" in events.columns and 2 * cases["has_begun"].sum() <= cases.height
         cases = cases.with_columns(
             open=pl.col("has_begun") if marks_work else pl.col("latest").ne_missing(pl.col("last_end"))

@@ -1,13 +1,13 @@
-"""Dates and times in any usual spelling. A value shows its format, and polars reads all that share it."""
+"""Reads dates and times in any usual spelling. One value shows a format, and polars reads all that share it."""
 
 import re
 from collections.abc import Sequence
 
 import polars as pl
 
+from app.history.interpretation.numbers import numbers
 from app.history.options import SECONDS_PER, Ambiguous, Choice, ReadOptions, ask_unit
 from app.history.table import Table, filled, is_number
-from app.history.values import numbers
 
 _MONTHS = {
     "Jan": "januar[iy]?|janv(?:ier)?|j[aä]n(?:ner)?|ene(?:ro)?",
@@ -44,7 +44,7 @@ _RESPELLINGS = (
 _CLOCK = re.compile(
     r"(?<![\d+])\d\d?:\d\d(?P<seconds>:\d\d(?:\.\d+)?)?(?P<half> ?[AaPp][Mm])?(?P<zone> ?(?:Z|[+-]\d\d(?::?\d\d)?))?"
 )
-# A word that may be a zone, or a sign for the half of the day. Read as mere text, it would shift the time unnoticed.
+# Such a word may name a zone or the half of the day. To ignore it would shift the time unnoticed.
 _MEANINGFUL = re.compile(r"[A-Za-z]{3}|(?i:[ap]\W*m)|午|오[전후]|[πμ]\W*μ|[صم]")
 _DATE_PART = re.compile(rf"\d+|(?i:{'|'.join(_MONTHS)})(?![a-z])")
 _DAY_AND_MONTH = r"^\s*(\d\d?)[-./] ?(\d\d?)[-./] ?\d\d"
@@ -55,21 +55,23 @@ _LOOKS_LIKE_TIME = re.compile(
     r"|\d\d?(?:\w\w)?[-./ ]+[^\W\d]{3,}[-./, ]+\d\d"
     r"|[^\W\d]{3,}\.? \d\d?\w*,? \d\d)"
 )
-_SECONDS_BEFORE_1970 = 25569 * 86400  # Where spreadsheets start counting days.
-# Numbers that mean a time between about 1980 and 2100: the range, the seconds in one, and the zero.
+_SECONDS_BEFORE_1970 = 25569 * 86400  # Spreadsheets start counting days this long before 1970.
+# A number can mean a time between about 1980 and 2100. Each entry has the lowest and the highest such number, the
+# seconds that 1 stands for, and the seconds since 1970 at which the count starts.
 _COUNTS = (
     (29_000, 73_000, 86400, -_SECONDS_BEFORE_1970),
     *((3e8 * size, 4.1e9 * size, 1 / size, 0) for size in (1, 1e3, 1e6, 1e9)),
 )
-_COMPACT = r"^(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:\d{6})?$"  # 20240131 and 20240131103000
+_COMPACT = r"^(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:\d{6}|\.0)?$"  # It matches 20240131103000 too.
 _PLACEHOLDER = r"^(?:0001|1753|1899|1900)-|^[^:]*\b(?:0000|2099|2100|2999|4712|9999)\b| 9999$|^0+$|^1970-01-01"
-_MICROSECONDS = 1_000_000
-_EARLIEST, _LATEST = 86400 * _MICROSECONDS, 4_070_908_800 * _MICROSECONDS  # 2 January 1970 and the year 2099.
+MICROSECONDS = 1_000_000
+_EARLIEST, _LATEST = 86400 * MICROSECONDS, 4_070_908_800 * MICROSECONDS  # Times lie between 1970 and 2099.
 _MOST_FORMATS = 24
 
 
 def looks_like_time(cell: str, named_as_time: bool) -> bool:
-    if re.search(r"\d ?(?:day|hour|min)", cell):
+    # Jira writes a comment or an attachment as its time, its author and its text, with semicolons between them.
+    if re.search(r"\d ?(?:day|hour|min)|;", cell):
         return False
     if is_number(cell) and not _LOOKS_LIKE_TIME.match(cell):
         whole = re.match(r"\d+", cell)
@@ -79,13 +81,13 @@ def looks_like_time(cell: str, named_as_time: bool) -> bool:
 
 
 def is_blank(cells: pl.Series) -> pl.Series:
-    """Empty, or a date that databases use for "not yet"."""
+    """Whether each cell is empty, or holds a date that databases use for "not yet"."""
     text = pl.select(filled(pl.lit(cells))).to_series()
     return text.str.contains(_PLACEHOLDER).fill_null(True)
 
 
 def read_times(columns: Sequence[pl.Series], table: Table, options: ReadOptions, notes: list[str]) -> list[pl.Series]:
-    """Microseconds since 1970, with null for what is no time. A time without an offset is taken as written."""
+    """Returns microseconds since 1970, or null for what is no time. A time without an offset is taken as written."""
     day_first = _is_day_first(columns, notes) if options.day_first is None else options.day_first
     formats: set[str] = set()
     times = [_read(cells, day_first, formats, table, options) for cells in columns]
@@ -139,6 +141,8 @@ def _in_their_formats(cells: pl.Series, day_first: bool, used: set[str]) -> pl.S
 def _formats_of(value: str, day_first: bool) -> list[str]:
     if len(value) > 60 or "%" in value:
         return []
+    if re.fullmatch(r"\d{8}\.0", value):  # pandas adds the .0 to a column that has gaps.
+        return ["%Y%m%d.0"]
     if compact := re.fullmatch(r"\d{8}(?:([T ]?)(\d{6}|\d\d:\d\d:\d\d)(Z?))?", value):
         clock = "%H:%M:%S" if ":" in value else "%H%M%S"
         return ["%Y%m%d" + (f"{compact[1]}{clock}{compact[3]}" if compact[2] else "")]
@@ -169,7 +173,7 @@ def _formats_of(value: str, day_first: bool) -> list[str]:
 
 
 def _counted(text: pl.Series, table: Table, options: ReadOptions, alone: bool) -> pl.Series:
-    """Spreadsheet serials, Unix times, or a simulation's clock that starts at zero."""
+    """Reads spreadsheet serials, Unix times, or a simulation's clock that starts at zero."""
     if not any(map(is_number, text.head(200))):
         return pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
     count = numbers(text, table, options)
@@ -182,7 +186,7 @@ def _counted(text: pl.Series, table: Table, options: ReadOptions, alone: bool) -
         return pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
     if options.unit is None:
         raise ask_unit(f"The times in {text.name!r} are numbers, such as {text[-1]}. In which unit?")
-    return (count * SECONDS_PER[options.unit] * _MICROSECONDS).round().cast(pl.Int64, strict=False)
+    return (count * SECONDS_PER[options.unit] * MICROSECONDS).round().cast(pl.Int64, strict=False)
 
 
 def _is_day_first(columns: Sequence[pl.Series], notes: list[str]) -> bool:

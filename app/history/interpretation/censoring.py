@@ -1,20 +1,23 @@
-"""Tell finished cases from open and cancelled ones, so that neither makes the history look fast."""
+"""Tells finished cases from open and cancelled ones, so that neither makes the history look fast."""
 
 from collections.abc import Mapping
 
 import polars as pl
 
 from app.errors import InvalidInput
-from app.history import names
-from app.history.cases import MICROSECONDS, Cases
-from app.history.names import Meaning
+from app.history.interpretation import vocabulary
+from app.history.interpretation.cases import Cases
+from app.history.interpretation.columns import ends_with_update
+from app.history.interpretation.times import MICROSECONDS
+from app.history.interpretation.vocabulary import Meaning
 from app.history.options import NO_COLUMN, Ambiguous, ReadOptions, choices_of
 from app.history.report import Remarks
 
 _LONGEST_SECONDS = 100 * 365 * 86400
 _OPTIONAL = {
     "case": pl.String, "start": pl.Int64, "latest": pl.Int64, "stated": pl.Float64, "open": pl.Boolean,
-    "status": pl.String, "cancelled": pl.Boolean, "activity": pl.String, "unreadable": pl.String,
+    "lacks_end": pl.Boolean, "status": pl.String, "category": pl.String, "cancelled": pl.Boolean,
+    "activity": pl.String, "unreadable": pl.String,
 }  # fmt: skip
 _FINAL_SHARE = 0.9  # An activity is final if it is the last of its case this often.
 _STRAY_SHARE = 0.02  # Logs have a few cases that break off anywhere.
@@ -22,20 +25,17 @@ _FEWEST_OVER = 10  # Fewer old cases do not show how a process ends.
 _MOST_STATUSES = 1000
 
 
-def settle(cases: Cases, options: ReadOptions, remarks: Remarks) -> pl.DataFrame:
-    """The cases that count, with `row`, `start`, `seconds` and `finished`."""
+def censored_durations(cases: Cases, options: ReadOptions, remarks: Remarks) -> pl.DataFrame:
+    """Returns the cases that count, with `row`, `start`, `seconds` and `finished`. An open case has its age."""
     absent = {name: pl.lit(None, kind) for name, kind in _OPTIONAL.items() if name not in cases.frame.columns}
-    frame = cases.frame.with_columns(**absent).with_columns(pl.col("open").fill_null(False))
-    meanings = _meanings(frame, cases, options)
-    is_ = {
-        kind: pl.col("status").is_in([status for status in meanings if meanings[status] is kind]).fill_null(False)
-        for kind in Meaning
-    }
-    is_open = pl.col("open") | is_[Meaning.OPEN]
+    frame = cases.frame.with_columns(**absent).with_columns(pl.col(pl.Boolean).fill_null(False))
+    frame = frame.with_columns(meaning=_status_meanings(frame, cases, options))
+    is_ = {kind: pl.col("meaning").eq_missing(kind.value) for kind in Meaning}
+    is_open = pl.col("open") | is_[Meaning.OPEN] | (pl.col("lacks_end") & ~is_[Meaning.FINISHED])
     if cases.layout == "event_log":
         is_open = is_open if not options.finished_status else ~is_[Meaning.FINISHED]
         if not cases.columns.status and options.status_column != NO_COLUMN:
-            is_open |= _stops_midway(frame, cases.occurrences, remarks)
+            is_open |= _stops_midway(frame.filter(~pl.col("cancelled")), cases.occurrences, remarks)
     elif options.finished_status:
         is_open |= pl.col("status").is_null()
 
@@ -67,34 +67,51 @@ def settle(cases: Cases, options: ReadOptions, remarks: Remarks) -> pl.DataFrame
     return frame.select("row", "start", "seconds", "finished")
 
 
-def _meanings(frame: pl.DataFrame, cases: Cases, options: ReadOptions) -> dict[str, Meaning | None]:
-    if not cases.columns.status:
-        return {}
-    counts = frame["status"].drop_nulls().value_counts().sort("count", "status", descending=(True, False))
+def _status_meanings(frame: pl.DataFrame, cases: Cases, options: ReadOptions) -> pl.Series:
+    """Gives each case the value of its status's `Meaning`, or null where that is unknown."""
+    statuses = _by_frequency(frame["status"], cases)
+    meanings = _known_meanings(frame["status"], statuses)
+    question = f"Which values of {cases.columns.status!r} mean that a case ran to its end?"
+    if options.finished_status and cases.columns.status:
+        for status in options.finished_status:
+            if vocabulary.words(status) not in map(vocabulary.words, statuses):
+                raise Ambiguous(
+                    f"No case ends with {status!r}. {question}", "finished_status", choices_of(statuses), True
+                )
+        wanted = set(map(vocabulary.words, options.finished_status))
+        is_finished = frame["status"].is_in([status for status in statuses if vocabulary.words(status) in wanted])
+        return pl.select(
+            pl.when(is_finished)
+            .then(Meaning.FINISHED.value)
+            .when(meanings == Meaning.CANCELLED.value)
+            .then(Meaning.CANCELLED.value)
+            .when(frame["status"].is_in(statuses))
+            .then(Meaning.OPEN.value)
+        ).to_series()
+    # The category overrules the name of a status, except that it counts "Won't do" as done.
+    categories = _known_meanings(frame["category"], _by_frequency(frame["category"], cases))
+    is_cancelled = (meanings == Meaning.CANCELLED.value) & (categories != Meaning.OPEN.value)
+    meanings = pl.select(pl.when(is_cancelled).then(meanings).otherwise(categories).fill_null(meanings)).to_series()
+    # Where an empty end marks the open cases, an unknown status changes nothing.
+    times = cases.columns.times
+    has_ends = (len(times) > 1 and not ends_with_update(times)) or (frame["open"] | frame["lacks_end"]).any()
+    if not has_ends and (meanings.is_null() & frame["status"].is_in(statuses)).any():
+        raise Ambiguous(question, "finished_status", choices_of(statuses), multiple=True)
+    return meanings
+
+
+def _by_frequency(cells: pl.Series, cases: Cases) -> list[str]:
+    counts = cells.drop_nulls().alias("text").value_counts().sort("count", "text", descending=(True, False))
     if counts.height > _MOST_STATUSES:
         raise InvalidInput(
             f"{cases.columns.status!r} has {counts.height:,} values, so it is no status.", "status_column"
         )
-    statuses = [status for status in counts["status"] if status.strip()]
-    meanings = {status: names.meaning(status) for status in statuses}
-    question = f"Which values of {cases.columns.status!r} mean that a case ran to its end?"
-    if options.finished_status:
-        finished = set(map(names.words, options.finished_status))
-        for status in options.finished_status:
-            if names.words(status) not in map(names.words, statuses):
-                raise Ambiguous(
-                    f"No case ends with {status!r}. {question}", "finished_status", choices_of(statuses), True
-                )
-        return {
-            status: Meaning.FINISHED if names.words(status) in finished
-            else Meaning.CANCELLED if meanings.get(status) is Meaning.CANCELLED else Meaning.OPEN
-            for status in statuses
-        }  # fmt: skip
-    # Where an empty end marks the open cases, an unknown status changes nothing.
-    has_ends = "open" in cases.frame.columns and (len(cases.columns.times) > 1 or frame["open"].any())
-    if None in meanings.values() and not has_ends:
-        raise Ambiguous(question, "finished_status", choices_of(statuses), multiple=True)
-    return meanings
+    return [status for status in counts["text"] if status.strip()]
+
+
+def _known_meanings(cells: pl.Series, statuses: list[str]) -> pl.Series:
+    known = {status: meaning.value for status in statuses if (meaning := vocabulary.meaning(status))}
+    return cells.replace_strict(known, default=None, return_dtype=pl.Int32)
 
 
 def _stops_midway(frame: pl.DataFrame, occurrences: Mapping[str, int], remarks: Remarks) -> pl.Expr:

@@ -1,13 +1,13 @@
-"""Columns that could serve as an experiment's context."""
+"""Suggests columns that could serve as an experiment's context."""
 
 import numpy as np
 import polars as pl
 
-from app.history import names
+from app.history.interpretation import vocabulary
+from app.history.interpretation.numbers import numbers
 from app.history.options import Ambiguous, ReadOptions
 from app.history.report import Attribute
-from app.history.table import Table
-from app.history.values import numbers
+from app.history.table import LOST_LETTER, Table
 
 _MOST_VALUES = 12  # More would leave too few cases in each segment.
 _MOST_ATTRIBUTES = 20
@@ -15,9 +15,9 @@ _SAMPLE_ROWS = 5_000
 _LONGEST_VALUE = 100
 
 
-def candidates(rows: pl.DataFrame, events: pl.DataFrame | None) -> pl.DataFrame:
-    """In an event log, whose `events` have a `row` and a `case`, only columns that keep their value within a case."""
-    rows = rows.select(name for name in rows.columns if not names.is_activity(name))
+def constant_columns(rows: pl.DataFrame, events: pl.DataFrame | None) -> pl.DataFrame:
+    """Keeps the columns whose value stays the same within a case. A log's `events` have a `row` and a `case`."""
+    rows = rows.select(name for name in rows.columns if not vocabulary.is_activity(name))
     if events is None or not rows.width:
         return rows
     head = events.head(_SAMPLE_ROWS)
@@ -25,8 +25,8 @@ def candidates(rows: pl.DataFrame, events: pl.DataFrame | None) -> pl.DataFrame:
     return rows.select(column.name for column in changes if not column.item())
 
 
-def suggest(rows: pl.DataFrame, first_rows: pl.Series) -> list[Attribute]:
-    usable = [name for name in rows.columns if not names.is_known_later(name) and not name.startswith("column ")]
+def suggest_attributes(rows: pl.DataFrame, first_rows: pl.Series) -> list[Attribute]:
+    usable = [name for name in rows.columns if not vocabulary.is_known_later(name) and not vocabulary.is_unnamed(name)]
     found = (_describe(rows[name], first_rows) for name in usable)
     return [attribute for attribute in found if attribute][:_MOST_ATTRIBUTES]
 
@@ -42,6 +42,8 @@ def _describe(cells: pl.Series, first_rows: pl.Series) -> Attribute | None:
     value = pl.col("value").str.strip_chars().str.normalize("NFC")
     counts = counts.with_columns(value).filter(pl.col("value") != "").sort("count", "value", descending=(True, False))
     values = counts.filter(pl.col("value").str.to_lowercase().is_first_distinct())["value"].to_list()
+    if any(LOST_LETTER in value for value in values):
+        return None  # No live case would match such a value.
     if len(values) > _MOST_VALUES:
         return _binned(sample)
     if 2 <= len(values) < len(sample) and max(map(len, values)) <= _LONGEST_VALUE:
@@ -50,13 +52,13 @@ def _describe(cells: pl.Series, first_rows: pl.Series) -> Attribute | None:
 
 
 def _binned(cells: pl.Series) -> Attribute | None:
-    """Three bins of about equal size, with round edges."""
-    if names.case_rank(cells.name) is not None:
+    """Makes three bins of about equal size, with round edges."""
+    if vocabulary.case_rank(cells.name) is not None:
         return None
     try:
         amounts = numbers(cells, Table(cells.to_frame(), ""), ReadOptions()).drop_nulls()
     except Ambiguous:
-        return None  # Not worth a question.
+        return None  # A suggestion is not worth a question.
     if len(amounts) < 0.9 * len(cells):
         return None
     edges = sorted({float(f"{edge:.2g}") for edge in np.quantile(amounts.to_numpy(), (1 / 3, 2 / 3))})
