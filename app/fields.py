@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from app.errors import InvalidInput
 
 MAX_ERRORS = 20
+_MOST_FAULTS = 100_000  # To describe each of millions would take gigabytes.
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f]")
 _PLAIN_WORDS = {"extra_forbidden": "Unknown field; check its spelling", "model_type": "Input should be a JSON object"}
 
@@ -33,6 +34,8 @@ def parse[Model: BaseModel](model: type[Model], data: object, *, from_text: bool
     try:
         return model.model_validate(data, strict=False if from_text else None)
     except ValidationError as error:
+        if error.error_count() > _MOST_FAULTS:
+            raise InvalidInput(f"Has {error.error_count():,} unknown or invalid fields", "body") from None
         # A misspelt field also makes the right one go missing, and the misspelling is the better hint.
         found = sorted(error.errors(include_url=False), key=lambda each: each["type"] != "extra_forbidden")
         raise InvalidFields(

@@ -18,6 +18,7 @@ from app.fields import Input, parse
 from app.web.responses import json_response
 
 MEGABYTE = 2**20
+MAX_JSON_VALUES = 2_000_000  # A history may have a million durations, and the largest proposal has fewer values.
 ENGINES: tuple[Role, ...] = ("engine", "admin")
 VIEWERS: tuple[Role, ...] = ("viewer", "admin")
 ADMINS: tuple[Role, ...] = ("admin",)
@@ -132,6 +133,9 @@ def _json_body() -> object:
     data = request.get_data()
     if len(data) == request.max_content_length and request.content_length is None:
         raise RequestEntityTooLarge  # Werkzeug silently cuts a chunked body off at the limit.
+    # A value of two bytes takes up to a hundred when parsed, so the size of a body alone does not bound its cost.
+    if len(data) > MAX_JSON_VALUES and sum(map(data.count, b",[{")) > MAX_JSON_VALUES:
+        raise TooLarge(f"Has more than {MAX_JSON_VALUES:,} values; upload a longer history as a file", "body")
     try:
         return from_json(data or b"{}")
     except ValueError as error:

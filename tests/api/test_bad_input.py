@@ -100,3 +100,19 @@ def test_every_refusal_is_a_problem_document(api, method, path, body, status):
 
     assert (response.status_code, response.json["status"]) == (status, status)
     assert response.content_type == "application/problem+json"
+
+
+@pytest.mark.parametrize("value", [b"0,", b"[],", b"["])
+def test_a_body_with_millions_of_values_is_refused_unparsed(api, value):
+    response = api.send("POST", "/processes/loans/experiments", b'{"history": {"durations": [' + value * 2_000_000)
+
+    assert response.status_code == 413
+    assert "2,000,000 values" in response.json["detail"]
+
+
+def test_countless_unknown_fields_are_counted_and_not_described(api):
+    body = experiment_body() | {f"field {number}": 0 for number in range(100_001)}
+
+    response = api.send("POST", "/processes/loans/experiments", body)
+
+    assert (response.status_code, response.json["detail"]) == (422, "body: Has 100,001 unknown or invalid fields")
