@@ -16,6 +16,7 @@ from app.server.bridge import Bridge
 
 MAX_FILES = 10_000  # Nearly all are connections. Some Macs allow little more.
 SPARE_SHARE = 0.1  # Of those, for the database and for the connections that come before the next check.
+BACKLOG = 2048  # The ASGI worker sets 100 whatever the settings say, and a client past that retries after a second.
 PARTING_SECONDS = 2  # When stopping: an idle client may be sending its next request already.
 TICK_SECONDS = 0.25
 
@@ -25,6 +26,10 @@ log = structlog.get_logger()
 async def watch(worker: Any, bridge: Bridge, master: int) -> None:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])  # The master held it across the fork.
     capacity = round(_allow_files(MAX_FILES) * (1 - SPARE_SHARE))
+    await asyncio.sleep(TICK_SECONDS)  # Until gunicorn has begun to serve.
+    if worker.alive:
+        for listener in worker.sockets:
+            listener.listen(BACKLOG)
     while worker.alive:
         if os.getppid() != master:
             signal.raise_signal(signal.SIGTERM)
