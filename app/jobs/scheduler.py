@@ -68,7 +68,8 @@ def run_scheduler(app: Flask, stop: threading.Event) -> None:
     for thread in threads:
         thread.start()
     for thread in threads:
-        thread.join()
+        while thread.is_alive():  # A signal that lands on another thread is handled only once this one wakes.
+            thread.join(IDLE_SECONDS)
 
 
 def _repeat(app: Flask, step: Step, stop: threading.Event) -> None:

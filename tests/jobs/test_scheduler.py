@@ -1,7 +1,11 @@
+import signal
+import threading
+import time
 from datetime import timedelta
 
 import pytest
 
+from app.jobs import scheduler
 from app.jobs.scheduler import learn_next
 from app.runs import learning_run
 from app.runs.schedule import claim_due, learn_if_news
@@ -111,3 +115,21 @@ def test_serve_learns_by_itself_when_a_batch_fills(live):
 
     assert eventually(lambda: live.api.get(f"/experiments/{experiment}")["open_proposal_id"])
     assert listed(live.api, experiment, "learning-runs")[0]["started_by"] == "scheduler"
+
+
+def test_a_signal_that_lands_on_another_thread_stops_the_scheduler(app, monkeypatch):
+    stop, was_heeded = threading.Event(), []
+
+    def signal_this_thread():
+        time.sleep(0.1)  # Until the main thread waits.
+        signal.pthread_kill(threading.get_ident(), signal.SIGUSR1)
+        was_heeded.append(stop.wait(20))
+        stop.set()
+
+    monkeypatch.setattr(scheduler, "STEPS", [signal_this_thread])
+    previous = signal.signal(signal.SIGUSR1, lambda *_: stop.set())
+
+    scheduler.run_scheduler(app, stop)
+
+    signal.signal(signal.SIGUSR1, previous)
+    assert was_heeded == [True]
