@@ -34,5 +34,5 @@ def serve(host: str, port: int, workers: int | None, no_scheduler: bool) -> None
         click.echo(f"This admin token is shown only once:\n\n    {first_token}\n")
     else:
         click.echo("For a new API token: variantry token create NAME --role admin")
-    workers = workers or min(4, max(2, os.cpu_count() or 2))
+    workers = workers or min(4, max(2, os.process_cpu_count() or 2))
     run_server(settings, listener, workers, with_scheduler=not no_scheduler)
