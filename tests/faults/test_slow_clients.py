@@ -1,3 +1,4 @@
+import socket
 import sys
 import time
 from contextlib import ExitStack, suppress
@@ -8,7 +9,7 @@ from app.server.bridge import BUFFER_BYTES
 from tests.console.visitors import signed_in
 from tests.support.api import ADMIN_TOKEN
 from tests.support.live import eventually
-from tests.support.processes import connect, records, workers
+from tests.support.processes import connect, port_of, records, workers
 
 POST = f"POST /api/v1/processes/loans/instances HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {ADMIN_TOKEN}\r\n"
 SIGN_IN = "POST /sign-in HTTP/1.1\r\nHost: x\r\nContent-Type: application/x-www-form-urlencoded\r\n"
@@ -95,6 +96,24 @@ def test_a_client_that_does_not_read_is_dropped(serve_after):
             deaf.recv(1)
 
             assert eventually(lambda: all(each.raddr != deaf.getsockname() for each in worker.net_connections()))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS keeps at most 128 connections waiting")
+def test_a_burst_of_new_connections_is_queued_while_the_worker_is_busy(serve_after):
+    with serve_after("") as service:
+        [worker] = workers(service)
+
+        def queues_a_burst():
+            with suppress(TimeoutError), ExitStack() as clients:
+                worker.suspend()
+                clients.callback(worker.resume)
+                for _ in range(300):
+                    clients.enter_context(socket.create_connection(("127.0.0.1", port_of(service)), timeout=0.5))
+                return True
+            time.sleep(0.5)  # A new worker lengthens the queue a moment after it begins to serve.
+            return False
+
+        assert eventually(queues_a_burst, seconds=20)
 
 
 def test_a_request_that_is_cut_off_does_nothing(live):
