@@ -71,7 +71,10 @@ def stop(experiment_id: Id, body: Remark, actor: str) -> ExperimentView:
 
 @endpoint("POST /experiments/{experiment_id}/decision", ADMINS, max_bytes=8 * MEGABYTE)
 def decide(experiment_id: Id, body: Decision, actor: str) -> ExperimentView:
-    """Decide each segment's winner, in cool-off."""
+    """Decide each segment's winner, in cool-off.
+
+    It gets 409 if `proposal_id` is given and is no longer the experiment's latest proposal.
+    """
     return experiment_view(transitions.decide(experiment_id, body, actor))
 
 

@@ -34,13 +34,20 @@ def get_proposal(proposal_id: Id) -> ProposalView:
 
 @endpoint("POST /proposals/{proposal_id}/approve", ADMINS, 201, max_bytes=MAX_ALLOCATION_BYTES)
 def approve(proposal_id: Id, body: Approval, actor: str) -> PolicyView:
-    """Approve a proposal, perhaps edited. The new batch replaces what is left of a running one."""
+    """Approve a proposal, perhaps edited. The new batch replaces what is left of a running one.
+
+    An older proposal gets 409 if another has been approved since, if a later one was rejected, or if it would promote a
+    variant that the latest one flags.
+    """
     return records.policy_view(approvals.approve(proposal_id, body, actor))
 
 
 @endpoint("POST /proposals/{proposal_id}/reject", ADMINS)
 def reject(proposal_id: Id, body: Remark, actor: str) -> ProposalView:
-    """Reject a proposal. A running batch carries on."""
+    """Reject a proposal. A running batch carries on.
+
+    It gets 409 if another proposal has been approved since this one was written.
+    """
     return records.proposal_view(approvals.reject(proposal_id, body, actor))
 
 

@@ -12,8 +12,10 @@ from app.experiments.parameters import decide_values
 from app.experiments.segments import MAX_SEGMENTS
 from app.experiments.settings import SettingsChange
 from app.experiments.store import locked_experiment, open_proposal, require_state
+from app.fields import Id
 from app.proposals.approvals import Remark
 from app.proposals.content import content_of, proposed_gaussians, supersede_open_proposal
+from app.proposals.meanwhile import require_latest
 from app.runtime import now
 from models import Experiment
 from models.experiments import OPEN_STATES, State
@@ -23,6 +25,7 @@ class Decision(Remark):
     """A segment that `winners` leaves out gets the variant that the final proposal recommends."""
 
     winners: Annotated[list[WinnerRow], Field(max_length=MAX_SEGMENTS, fail_fast=True)] | None = None
+    proposal_id: Id | None = Field(None, description="The proposal that you read. It must still be the latest.")
 
 
 def change_settings(experiment_id: int, change: SettingsChange, actor: str) -> Experiment:
@@ -68,6 +71,8 @@ def stop(experiment_id: int, remark: Remark, actor: str) -> Experiment:
 def decide(experiment_id: int, decision: Decision, actor: str) -> Experiment:
     with locked_experiment(experiment_id) as experiment:
         require_state(experiment, "cool_off")
+        if decision.proposal_id is not None:
+            require_latest(experiment, decision.proposal_id)
         design, final = design_of(experiment), open_proposal(experiment.id)
         if final is None and decision.winners is None:
             raise Conflict("There is no final proposal yet; wait for it, or name a winner for each segment", "winners")
@@ -86,10 +91,8 @@ def decide(experiment_id: int, decision: Decision, actor: str) -> Experiment:
             | values[s]
             for s, labels in enumerate(design.segments.labels)
         ]
-        proposal_id = final.id if final else None
-        _move(
-            experiment, "decided", actor, "decided", proposal_id=proposal_id, winners=chosen, comment=decision.comment
-        )
+        basis = {"proposal_id": final.id} if final else {"proposal_id": decision.proposal_id, "early": True}
+        _move(experiment, "decided", actor, "decided", **basis, winners=chosen, comment=decision.comment)
     return experiment
 
 

@@ -9,6 +9,7 @@ from app.experiments.settings import BatchSize
 from app.experiments.store import find_proposal, locked_experiment, require_state
 from app.fields import Comment, Input
 from app.proposals.content import content_of, proposed_gaussians, proposed_table, supersede_open_proposal
+from app.proposals.meanwhile import answer_text, later_rejection, require_answerable, require_no_new_flag
 from app.runtime import now
 from models import BatchPolicy, Experiment, Proposal, db
 
@@ -28,11 +29,11 @@ def approve(proposal_id: int, approval: Approval, actor: str) -> BatchPolicy:
     with locked_experiment(find_proposal(proposal_id).experiment_id) as experiment:
         proposal = find_proposal(proposal_id)
         require_state(experiment, "running")
-        _require_unanswered(proposal)
+        require_answerable(experiment, proposal)
         if proposal.kind == "final":
             raise Conflict("A final proposal leads to a decision, not to a batch; read the latest proposal")
-        if proposal.after_batch != experiment.batch:
-            raise Conflict("Another proposal was approved after this one was written; read the latest proposal")
+        if rejected := later_rejection(proposal):
+            raise Conflict(f"Meanwhile, {answer_text(rejected)}; read the latest proposal")
         return start_batch(experiment, design_of(experiment), proposal, approval, actor)
 
 
@@ -40,7 +41,7 @@ def reject(proposal_id: int, remark: Remark, actor: str) -> Proposal:
     with locked_experiment(find_proposal(proposal_id).experiment_id) as experiment:
         proposal = find_proposal(proposal_id)
         require_state(experiment, "running", "cool_off")
-        _require_unanswered(proposal)
+        require_answerable(experiment, proposal)
         proposal.status = "rejected"
         audit.record(experiment, actor, "proposal_rejected", proposal_id=proposal.id, comment=remark.comment)
     return proposal
@@ -56,6 +57,7 @@ def start_batch(
 ) -> BatchPolicy:
     proposed = proposed_table(content_of(proposal))
     table = proposed if approval.allocation is None else allocation_table(design, approval.allocation)
+    require_no_new_flag(design, proposal, table)
     suggested = proposed_gaussians(content_of(proposal))
     gaussians = edited_gaussians(design, suggested, approval.allocation or [])
     supersede_open_proposal(experiment)
@@ -96,8 +98,3 @@ def start_batch(
         comment=approval.comment,
     )
     return policy
-
-
-def _require_unanswered(proposal: Proposal) -> None:
-    if proposal.status in ("approved", "rejected"):
-        raise Conflict(f"This proposal was already {proposal.status}")

@@ -5,7 +5,7 @@ from sqlalchemy import func, select
 from app.experiments.design import settings_of
 from app.proposals.content import content_of, latest_proposal
 from app.runtime import per_app
-from models import AuditEntry, BatchPolicy, Experiment, LearningRun, Tally, db
+from models import BatchPolicy, Experiment, LearningRun, Tally, db
 from models.experiments import OPEN_STATES
 
 
@@ -37,13 +37,6 @@ def approved_by_batch(experiment: Experiment, segment: int, batches: int) -> dic
 
 def batch_allocation(experiment_id: int, number: int) -> list[list[float]] | None:
     return db.session.scalar(select(BatchPolicy.allocation).filter_by(experiment_id=experiment_id, number=number))
-
-
-def latest_entry(experiment_id: int, action: str, proposal_id: int | None = None) -> AuditEntry | None:
-    entries = select(AuditEntry).filter_by(experiment_id=experiment_id, action=action).order_by(AuditEntry.id.desc())
-    if proposal_id is not None:
-        entries = entries.where(AuditEntry.details["proposal_id"].as_integer() == proposal_id)
-    return db.session.scalar(entries.limit(1))
 
 
 class _Flagged(dict[int, tuple[int, list[str]]]):

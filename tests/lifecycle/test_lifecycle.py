@@ -145,3 +145,28 @@ def test_observing_takes_the_history_from_the_first_instances_to_start(api):
     assert api.learn(experiment, as_of=2000)["kind"] == "batch"
     quantiles = api.get(f"/experiments/{experiment}")["history"]["quantiles"]
     assert (quantiles[0], quantiles[9], quantiles[11], quantiles[20]) == (10, 10, 1000, 1000)
+
+
+def test_a_decision_on_a_proposal_that_is_no_longer_the_latest_is_refused(api):
+    experiment, foreign = api.create(), api.proposal(api.create("tickets"))["id"]
+    api.post(f"/experiments/{experiment}/cool-off")
+    seen, latest = api.learn(experiment)["id"], api.learn(experiment)["id"]
+    path = f"/experiments/{experiment}/decision"
+
+    for stale in (seen, foreign):
+        assert f"proposal {latest}" in api.post(path, {"proposal_id": stale}, status=409)["detail"]
+
+    assert api.post(path, {"proposal_id": latest})["state"] == "decided"
+    assert api.get(f"/proposals/{latest}")["status"] == "approved"
+
+
+def test_an_early_decision_is_recorded_against_the_proposal_that_was_read(api):
+    experiment = api.create()
+    seen = api.proposal(experiment)["id"]
+    api.post(f"/experiments/{experiment}/cool-off")
+
+    winners = [{"segment": {}, "variant": "old"}]
+    api.post(f"/experiments/{experiment}/decision", {"proposal_id": seen, "winners": winners})
+
+    details = api.get(f"/experiments/{experiment}/audit")["items"][0]["details"]
+    assert (details["proposal_id"], details["early"]) == (seen, True)

@@ -92,3 +92,41 @@ def test_what_if_ranks_allocations_by_the_logged_rewards(api):
 
     assert answer["edited"]["low"] <= (0.77 + 0.2) / 2 <= answer["edited"]["high"]
     assert answer["default"]["reward"] < answer["edited"]["reward"] < answer["proposed"]["reward"]
+
+
+def test_an_older_proposal_cannot_override_a_later_rejection(api):
+    experiment = api.create()
+    older, later = api.proposal(experiment)["id"], api.learn(experiment)["id"]
+    api.post(f"/proposals/{later}/reject")
+    newest = api.learn(experiment)["id"]
+
+    problem = api.post(f"/proposals/{older}/approve", status=409)
+
+    assert f"proposal {later} was rejected by VARIANTRY_ADMIN_TOKEN" in problem["detail"]
+    assert api.route("a")["reason"] == "no_batch"
+    api.post(f"/proposals/{newest}/approve", status=201)
+
+
+def test_an_older_proposal_cannot_promote_a_variant_that_was_flagged_since(api):
+    experiment = api.create(batch_size=300)
+    api.approve(experiment)
+    older = api.learn(experiment)["id"]
+    api.play(300, lambda instance: (150, "failed" if instance["variant"] == "new" else "completed"))
+    later = api.learn(experiment)["id"]
+
+    problem = api.post(f"/proposals/{older}/approve", status=409)
+
+    assert f"proposal {later} flagged “new”" in problem["detail"]
+    assert api.proposal(experiment)["id"] == later
+    api.post(f"/proposals/{older}/approve", {"allocation": [split(1, 0)]}, status=201)
+
+
+def test_a_rejection_that_comes_after_a_later_approval_says_that_the_batch_runs(api):
+    experiment = api.create()
+    older, later = api.proposal(experiment)["id"], api.learn(experiment)["id"]
+    api.approve(experiment)
+
+    problem = api.post(f"/proposals/{older}/reject", status=409)
+
+    assert f"proposal {later} was approved by VARIANTRY_ADMIN_TOKEN" in problem["detail"]
+    assert api.get(f"/proposals/{older}")["status"] == "superseded"

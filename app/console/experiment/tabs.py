@@ -18,6 +18,7 @@ from app.console.shared.sentences import audit_sentence, decision_headline
 from app.console.shared.situation import situation_of
 from app.engine_sync.status import engine_status
 from app.errors import NotFound
+from app.experiments import audit
 from app.experiments.design import Design, design_of, settings_of
 from app.experiments.later_steps import PREVIOUS_VARIANT
 from app.experiments.settings import SettingsChange
@@ -122,8 +123,8 @@ def report(experiment_id: int) -> ResponseReturnValue:
         headline=decision_headline(around["design"], chosen) if chosen else None,
         batches=experiment.batch,
         compared=sum(each["started"] for row, _ in findings["standings"] for each in row["evidence"].values()),
-        decision=progress.latest_entry(experiment_id, "decided") if experiment.winners else None,
-        stop=progress.latest_entry(experiment_id, "stopped") if experiment.state == "stopped" else None,
+        decision=audit.latest_entry(experiment_id, "decided") if experiment.winners else None,
+        stop=audit.latest_entry(experiment_id, "stopped") if experiment.state == "stopped" else None,
     )
 
 

@@ -17,10 +17,11 @@ from app.experiments.store import find_experiment, find_proposal
 from app.lifecycle import transitions
 from app.proposals import approvals
 from app.proposals.content import content_of, latest_proposal, proposed_table
+from app.proposals.meanwhile import answer_to, later_rejection
 from app.proposals.what_if import WhatIf, WhatIfView, what_if
 from app.reporting import progress
 from app.runtime.process_pool import run_in_pool
-from models import AuditEntry, Experiment, Proposal
+from models import Experiment, Proposal
 
 # Only these are read from the query string, so that a link cannot smuggle in edits.
 BROWSING = ("find", "show", "page", "turn_to", "listing")
@@ -57,11 +58,8 @@ def answer_proposal(proposal_id: int) -> ResponseReturnValue:
                 flash("The proposal is rejected.")
                 return go_to(".results", experiment_id=experiment_id)
             case "decide", True:
-                # Every segment is named, so a final proposal that arrived meanwhile cannot change what was read.
-                winners = _winners(design, sheet)
-                transitions.decide(
-                    experiment_id, form.parse(transitions.Decision, winners=winners), current_user().actor
-                )
+                decision = form.parse(transitions.Decision, proposal_id=proposal_id, winners=_winners(design, sheet))
+                transitions.decide(experiment_id, decision, current_user().actor)
                 flash("The decision is in force.")
                 return go_to(".report", experiment_id=experiment_id)
     return _show(proposal_id, form, sheet, deciding, estimate)
@@ -99,12 +97,13 @@ def _winners(design: Design, sheet: Sheet) -> list[WinnerRow]:
 
 def _can_approve(experiment: Experiment, proposal: Proposal) -> bool:
     is_current = experiment.state == "running" and proposal.after_batch == experiment.batch
-    return is_current and proposal.kind == "batch" and proposal.status in ("open", "superseded")
+    is_unanswered = proposal.status in ("open", "superseded") and not later_rejection(proposal)
+    return is_current and proposal.kind == "batch" and is_unanswered
 
 
 def _can_decide(experiment: Experiment, proposal: Proposal) -> bool:
     """In cool-off, a person decides on the final proposal, or on the latest one if they will not wait for it."""
-    return experiment.state == "cool_off" and (proposal.kind == "final" or proposal is latest_proposal(experiment.id))
+    return experiment.state == "cool_off" and proposal is latest_proposal(experiment.id)
 
 
 def _show(
@@ -124,7 +123,7 @@ def _show(
         proposal=found,
         headline=headline,
         warnings=content_of(found)["warnings"],
-        answer=_answer(found),
+        answer=answer_to(found),
         deciding=deciding,
         editable=current_user().is_admin and (_can_decide if deciding else _can_approve)(experiment, found),
         sheet=sheet,
@@ -137,15 +136,6 @@ def _show(
         estimate=estimate,
         estimate_axis=estimate and _estimate_axis(estimate),
     )
-
-
-def _answer(proposal: Proposal) -> AuditEntry | None:
-    actions = {
-        "approved": "decided" if proposal.kind == "final" else "proposal_approved",
-        "rejected": "proposal_rejected",
-    }
-    action = actions.get(proposal.status)
-    return progress.latest_entry(proposal.experiment_id, action, proposal.id) if action else None
 
 
 def _estimate_axis(estimate: WhatIfView) -> tuple[float, float]:

@@ -56,7 +56,7 @@ def audit_sentence(entry: AuditView) -> str:
             return "Stopped the experiment"
         case "decided":
             against = sum(not winner["recommended"] or "proposed_parameters" in winner for winner in details["winners"])
-            if details["proposal_id"] is None:
+            if details["proposal_id"] is None or details.get("early"):
                 return "Decided without a final proposal"
             return (
                 f"Decided, overruling the proposal in {counted(against, 'segment')}"

@@ -99,6 +99,27 @@ def test_a_proposal_that_someone_else_answered_meanwhile_is_not_applied_twice(ad
     assert approved(api, experiment)["number"] == 2
 
 
+def test_an_older_proposal_says_that_a_later_one_was_rejected(admin, api, experiment):
+    admin.open("/proposals/2")
+    api.post(f"/proposals/{api.learn(experiment, 1000)['id']}/reject")
+
+    assert "proposal 3 was rejected" in admin.press("Approve", status=422).text
+    assert "Approve batch" not in admin.open("/proposals/2").text
+    assert "Rejected by" in admin.follow("Read the latest proposal").text
+
+
+def test_a_decision_is_not_made_once_a_newer_proposal_has_arrived(admin, api, experiment):
+    api.post(f"/experiments/{experiment}/cool-off")
+    admin.open(f"/experiments/{experiment}").follow("Decide early")
+    api.learn(experiment, 1000)
+
+    assert "The latest is now proposal 3" in admin.press("Make this decision", status=422).text
+    assert api.get(f"/experiments/{experiment}")["state"] == "cool_off"
+
+    admin.follow("Read the latest proposal").press("Make this decision")
+    assert api.get(f"/experiments/{experiment}/audit")["items"][0]["details"]["proposal_id"] == 3
+
+
 def test_a_batch_form_never_turns_into_a_decision(admin, api, experiment):
     admin.open("/proposals/2")
     api.post(f"/experiments/{experiment}/cool-off")
