@@ -30,7 +30,7 @@ class Process(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     key: Mapped[str] = mapped_column(unique=True)
-    # Raising it tells each worker that its routing plan is out of date.
+    # Changing it tells each worker that its routing plan is out of date.
     revision: Mapped[int] = mapped_column(default=0)
     # This counts the processes before it in a case. Locks are taken in this order.
     depth: Mapped[int] = mapped_column(default=0)

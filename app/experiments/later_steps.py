@@ -16,7 +16,7 @@ from app.errors import Conflict, InvalidInput
 from app.experiments.design import settings_of
 from app.experiments.segments import MAX_SEGMENTS, Attribute, Segments, canonical
 from app.experiments.settings import MAX_ATTRIBUTES, ExperimentSettings
-from app.experiments.store import find_process, latest_experiment
+from app.experiments.store import find_process, latest_experiment, new_revision
 from models import Experiment, Instance, Process, StepLink, db
 from models.experiments import OPEN_STATES
 
@@ -171,7 +171,7 @@ def _attributes(new: ExperimentSettings, first: Experiment) -> dict[str, Attribu
 def _set_depths(process_id: int, follows_id: int) -> None:
     """Work out every linked process's depth with the new link added, and refuse a circle.
 
-    The revisions are raised too, which makes workers load each process's followers again.
+    The revisions change too, which makes workers load each process's followers again.
     """
     follows: defaultdict[int, set[int]] = defaultdict(set, {process_id: {follows_id}})
     for later, earlier in db.session.execute(select(StepLink.process_id, StepLink.follows_id).distinct()):
@@ -186,6 +186,4 @@ def _set_depths(process_id: int, follows_id: int) -> None:
     if any(sum(first in earlier for earlier in before.values()) > MAX_LATER_STEPS for first in before[process_id]):
         raise InvalidInput(f"A process can have at most {MAX_LATER_STEPS} later steps", "follows")
     for each in order:
-        db.session.execute(
-            update(Process).filter_by(id=each).values(depth=len(before[each]), revision=Process.revision + 1)
-        )
+        db.session.execute(update(Process).filter_by(id=each).values(depth=len(before[each]), revision=new_revision()))

@@ -1,5 +1,6 @@
 """Finds experiments, and locks them for a change."""
 
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -48,16 +49,21 @@ def open_proposal(experiment_id: int) -> Proposal | None:
     return db.session.scalar(select(Proposal).filter_by(experiment_id=experiment_id, status="open"))
 
 
+def new_revision() -> int:
+    """Draw a revision at random. A counter would repeat after a restore, and workers would keep an outdated plan."""
+    return secrets.randbelow(2**31)
+
+
 @contextmanager
 def locked_experiment(experiment_id: int) -> Iterator[Experiment]:
     """Open a transaction for changing an experiment.
 
-    It holds the process's lock, so no case is routed by a half-made change. It also raises the process's revision,
+    It holds the process's lock, so no case is routed by a half-made change. It also gives the process a new revision,
     which makes every worker reload its routing plan.
     """
     with writing() as session:
         process_id = select(Experiment.process_id).filter_by(id=experiment_id).scalar_subquery()
-        session.execute(update(Process).where(Process.id == process_id).values(revision=Process.revision + 1))
+        session.execute(update(Process).where(Process.id == process_id).values(revision=new_revision()))
         yield find_experiment(experiment_id)
 
 

@@ -12,7 +12,7 @@ from app.experiments import audit
 from app.experiments.histories import source_quantiles
 from app.experiments.later_steps import prepare_link, store_link
 from app.experiments.settings import NewExperiment
-from app.experiments.store import find_process, latest_experiment
+from app.experiments.store import find_process, latest_experiment, new_revision
 from app.runs.first_proposal import propose_even_split
 from app.runtime import now
 from models import Experiment, Process, writing
@@ -27,7 +27,7 @@ def create_experiment(process_key: str, new: NewExperiment, actor: str) -> Exper
         with suppress(IntegrityError), session.begin_nested():
             session.add(Process(key=process_key))
         settings |= prepare_link(process_key, new)
-        session.execute(update(Process).filter_by(key=process_key).values(revision=Process.revision + 1))
+        session.execute(update(Process).filter_by(key=process_key).values(revision=new_revision()))
         process = find_process(process_key)
         if (previous := latest_experiment(process.id)) and previous.state in OPEN_STATES:
             raise Conflict(f"Experiment {previous.id} is still open on this process; decide or stop it", "process")

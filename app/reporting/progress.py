@@ -1,5 +1,7 @@
 """Queries on how an experiment is doing. None of them slows down as instances pile up."""
 
+from datetime import datetime
+
 from sqlalchemy import func, select
 
 from app.experiments.design import settings_of
@@ -39,10 +41,10 @@ def batch_allocation(experiment_id: int, number: int) -> list[list[float]] | Non
     return db.session.scalar(select(BatchPolicy.allocation).filter_by(experiment_id=experiment_id, number=number))
 
 
-class _Flagged(dict[int, tuple[int, list[str]]]):
-    """A cache of each experiment's latest proposal id and flagged variants.
+class _Flagged(dict[int, tuple[datetime, list[str]]]):
+    """A cache of when each experiment's latest proposal was written, and its flagged variants.
 
-    Proposals never change, and can be slow to load.
+    Proposals never change, and can be slow to load. Their ids would not do here, since they repeat after a restore.
     """
 
 
@@ -51,8 +53,8 @@ def flagged_variants(experiment_id: int) -> list[str]:
     known, proposal = per_app(_Flagged), latest_proposal(experiment_id)
     if proposal is None:
         return []
-    if experiment_id not in known or known[experiment_id][0] != proposal.id:
+    if experiment_id not in known or known[experiment_id][0] != proposal.created_at:
         rows = content_of(proposal)["allocation"]
         flagged = {key for row in rows for key, evidence in row["evidence"].items() if evidence["flags"]}
-        known[experiment_id] = proposal.id, sorted(flagged)
+        known[experiment_id] = proposal.created_at, sorted(flagged)
     return known[experiment_id][1]
