@@ -13,15 +13,22 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
 
+from app.errors import InvalidInput
 from app.fields import Input, one_line
 
 MAX_SEGMENTS = 1000
 MAX_VALUE_LENGTH = 200
+MAX_SENT_LENGTH = 1000  # A case's value may be padded or decomposed, and so be longer than any that is declared.
+_TRAILING_ZEROS = 40  # A database may write a number with this many.
+_TRUTH_VALUES = {"1": "true", "0": "false"}
 _DECIMAL_WITH_FRACTION = re.compile(r"-?(0|[1-9]\d*)\.\d+")  # Leading zeros do not match, since "007" is a code.
 
 
 def canonical(value: object) -> str:
-    """Return one spelling for all values that differ only in letter case, outer spaces, Unicode form or number type."""
+    """Return one spelling for all values that differ only in letter case, outer spaces, Unicode form or number type.
+
+    Bound a text's length first, because normalising combining characters takes quadratic time.
+    """
     text = format(Decimal(repr(value)), "f") if isinstance(value, float) else str(value)
     text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).strip()
     return text.rstrip("0").rstrip(".") if _DECIMAL_WITH_FRACTION.fullmatch(text) else text
@@ -66,13 +73,21 @@ class Attribute(Input):
     def positions(self) -> dict[str, int]:
         return {canonical(label): position for position, label in enumerate(self.labels)}
 
+    @cached_property
+    def longest_spelling(self) -> int:
+        """No longer text can match a label, since none has more characters than its decomposed form."""
+        return max(len(unicodedata.normalize("NFKD", spelling)) for spelling in self.positions) + _TRAILING_ZEROS
+
     def position(self, value: object) -> int | None:
         if not isinstance(value, str | int | float):
             return None
         if self.bins and not isinstance(value, bool):
             with suppress(ValueError, OverflowError):
                 return bisect_right(self.bins, number) if math.isfinite(number := float(value)) else None
-        return self.positions.get(canonical(value))
+        if isinstance(value, str) and len(value.strip()) > self.longest_spelling:
+            return None
+        spelling = canonical(value)
+        return self.positions.get(spelling if spelling in self.positions else _TRUTH_VALUES.get(spelling, spelling))
 
 
 class Segments:
@@ -87,6 +102,11 @@ class Segments:
     def labels(self) -> list[Segment]:
         combinations = product(*(attribute.labels for attribute in self.attributes.values()))
         return [dict(zip(self.attributes, values, strict=True)) for values in combinations]
+
+    def require_readable(self, context: Mapping[str, object]) -> None:
+        for name in self.attributes:
+            if isinstance(value := context.get(name), str) and len(value) > MAX_SENT_LENGTH:
+                raise InvalidInput(f"Must be at most {MAX_SENT_LENGTH:,} characters long", f"context.{name}")
 
     def find(self, context: Mapping[str, object]) -> int | None:
         index = 0

@@ -83,6 +83,7 @@ def _commit(process_key: str, gather: Callable[[], list[Start]]) -> list[Routed 
 def _new_row(plan: Plan, start: Start, previous: str | None, admitted: int, present: datetime) -> NewInstanceRow:
     require_past(start.started_at, "started_at", present)
     context, segments = with_previous(plan, start.context or {}, previous), plan.design.segments
+    segments.require_readable(context)
     started_at = start.started_at or present
     # A step that starts after its case has ended would never get a completion, so it is void at once. The exception is
     # a step that the engine is asked to start.

@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -45,3 +47,33 @@ def test_each_segment_is_found_by_its_own_labels(sizes, edges):
 @given(st.text() | st.integers() | st.floats())
 def test_the_canonical_spelling_is_stable(value):
     assert canonical(canonical(value)) == canonical(value)
+
+
+@pytest.mark.parametrize("declared", [[True, False], ["true", "false"]])
+def test_one_and_zero_stand_for_true_and_false(declared):
+    assert [Attribute(values=declared).position(sent) for sent in (1, 0, "1", 0.0, 2)] == [0, 1, 0, 1, None]
+
+
+def test_a_declared_one_is_not_taken_for_true():
+    assert Attribute(values=[True, 1]).position(1) == 1
+
+
+def test_text_that_is_too_long_to_match_is_not_normalised(monkeypatch):
+    attribute = Attribute(values=["gov"])
+    assert attribute.position("gov".center(255)) == 0
+    monkeypatch.delattr("app.experiments.segments.canonical")
+
+    assert attribute.position("a" + "\u0301\u0316" * 100) is None
+
+
+@given(st.text(st.characters(categories=["L", "M", "N"]), min_size=1, max_size=200))
+def test_no_spelling_of_a_declared_value_is_too_long(declared):
+    assert Attribute(values=[declared]).position(unicodedata.normalize("NFKD", declared)) == 0
+
+
+def test_an_absurdly_long_value_is_refused_unless_its_attribute_is_unused(api):
+    api.create(context={"customer": {"values": ["gov"]}})
+    long = "a" + "\u0301\u0316" * 30_000
+
+    assert api.route("a", context={"customer": long}, status=422)["field"] == "context.customer"
+    assert api.route("a", context={"customer": "gov", "notes": long}, status=201)["segment"] == {"customer": "gov"}

@@ -15,7 +15,7 @@ from pydantic import Field, Json
 from app.console.shared.forms import Form
 from app.errors import InvalidInput
 from app.experiments.allocations import AllocationTable
-from app.experiments.segments import canonical, segment_text
+from app.experiments.segments import MAX_SENT_LENGTH, canonical, segment_text
 from app.fields import Input
 from app.proposals.content import ProposalRow, is_flagged
 
@@ -132,7 +132,7 @@ class SheetPage:
         view, groups = sheet.view, sheet.groups()
         self.sizes = {name: len(segments) for name, segments in groups.items()}
         self.listing = "" if sheet.errors else f"{view.show}:{view.find}"
-        words = [word.strip(",:") for word in canonical(view.find).split()]
+        words = [word.strip(",:") for word in canonical(view.find[:MAX_SENT_LENGTH]).split()]
         matching = [
             segment
             for segment in groups[view.show]
