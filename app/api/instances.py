@@ -9,7 +9,7 @@ from pydantic import Field, SkipValidation
 from app.api.endpoints import ENGINES, MEGABYTE, VIEWERS, endpoint
 from app.engine_sync.route_and_start import route_and_start
 from app.errors import VariantryError
-from app.fields import Input, ProcessKey, parse
+from app.fields import Input, ProcessKey, key_text, parse
 from app.paging import Page
 from app.routing import instances
 from app.routing.assignment import Start
@@ -106,5 +106,5 @@ def _bulk[Item: (Start, Completion)](
 
 
 def _item_error(item: object, error: VariantryError) -> ItemError:
-    key = item.get("key") if isinstance(item, dict) else None
+    key = key_text(item.get("key")) if isinstance(item, dict) else None
     return ItemError(key=key if isinstance(key, str) else None, error=problem_of(error))

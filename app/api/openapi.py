@@ -35,7 +35,9 @@ def description() -> dict[str, Any]:
         "info": {
             "title": "Variantry",
             "version": version("variantry"),
-            "description": "Times are RFC 3339 with an offset. Durations are seconds. Errors are RFC 9457 problems.",
+            "description": "Times are RFC 3339 with an offset. In a request, a time may also end in a zone's name"
+            " (`[Europe/Berlin]` or `@Europe/Berlin`), or be milliseconds since 1970. Durations are seconds. Errors are"
+            " RFC 9457 problems.",
         },
         "security": [{"token": []}],
         "paths": paths,

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import Annotated
+from typing import Annotated, get_args
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, WithJsonSchema
 from sqlalchemy import Connection
 
 from app.errors import Conflict, InvalidInput, NotFound, VariantryError
@@ -28,12 +28,29 @@ MAX_METRICS = 50
 COOL_OFF_PAUSE = timedelta(seconds=5)  # Learning waits this long, so that a burst of completions causes one run.
 
 
+def _our_spelling(outcome: object) -> object:
+    return outcome.lower().replace("canceled", "cancelled") if isinstance(outcome, str) else outcome
+
+
+def _as_number(value: object) -> object:
+    return float(value) if isinstance(value, bool) else value
+
+
+_SPELLINGS = [spelt for each in (*get_args(Outcome), "canceled") for spelt in (each, each.upper())]
+ReportedOutcome = Annotated[
+    Outcome, BeforeValidator(_our_spelling), WithJsonSchema({"type": "string", "enum": _SPELLINGS})
+]
+ReportedValue = Annotated[float | None, BeforeValidator(_as_number, json_schema_input_type=float | bool | None)]
+
+
 class Completion(Input):
     key: InstanceKey
     ended_at: Time | None = Field(None, description="Default: now.")
     started_at: Time | None = Field(None, description="The engine's own start time, in place of the routing's.")
-    outcome: Outcome | None = Field(None, description="Default: completed.")
-    metrics: Annotated[dict[Name, float], Field(max_length=MAX_METRICS)] | None = None
+    outcome: ReportedOutcome | None = Field(None, description="Default: completed.")
+    metrics: Annotated[dict[Name, ReportedValue], Field(max_length=MAX_METRICS)] | None = Field(
+        None, description="True counts as 1 and false as 0. Null means that the metric is not known yet."
+    )
 
 
 def complete(process_key: str, completions: Sequence[Completion]) -> list[InstanceView | VariantryError]:
@@ -84,7 +101,8 @@ def _news(plan: Plan, before: InstanceRow, after: InstanceRow) -> Iterator[talli
 def _apply(completion: Completion, row: InstanceRow | None, present: datetime) -> InstanceRow:
     if row is None:
         raise NotFound("No instance with this key was routed in this process", "key")
-    metrics = _merged_metrics(row["metrics"], completion.metrics)
+    known = {name: value for name, value in (completion.metrics or {}).items() if value is not None}
+    metrics = _merged_metrics(row["metrics"], known)
     if row["outcome"] is not None:
         _require_agreement(completion, row)
         return row | {"metrics": metrics}

@@ -45,7 +45,9 @@ BAD_APPROVALS = [
 ]
 BAD_STARTS = [
     ({}, "key"),
-    ({"key": 17}, "key"),
+    ({"key": 1.5}, "key"),
+    ({"key": 1e17}, "key"),
+    ({"key": True}, "key"),
     ({"key": "a\x00"}, "key"),
     ({"key": "a" * 256}, "key"),
     ({"key": "a", "contxt": {}}, "contxt"),
