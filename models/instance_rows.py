@@ -27,6 +27,7 @@ class NewInstanceRow(TypedDict):
     parameters: dict[str, float] | None
     draws: dict[str, Any] | None
     started_at: datetime
+    future_start: datetime | None
     ended_at: datetime | None
     outcome: Outcome | None
     metrics: dict[str, float] | None
@@ -54,4 +55,4 @@ def insert_instances(connection: Connection, rows: Sequence[NewInstanceRow]) -> 
 
 def update_ends(connection: Connection, rows: Sequence[InstanceRow]) -> None:
     """Write the columns that a completion can change."""
-    update_rows(connection, INSTANCES, ("started_at", "ended_at", "outcome", "metrics"), rows)
+    update_rows(connection, INSTANCES, ("started_at", "future_start", "ended_at", "outcome", "metrics"), rows)

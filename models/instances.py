@@ -45,6 +45,8 @@ class Instance(Base):
     parameters: Mapped[dict[str, Any] | None] = mapped_column(Json)
     draws: Mapped[dict[str, Any] | None] = mapped_column(Json)  # How a batch drew each continuous parameter.
     started_at: Mapped[datetime]
+    # A start that lay in the future when it was reported. `started_at` is then earlier, so that it earns nothing.
+    future_start: Mapped[datetime | None]
     ended_at: Mapped[datetime | None]
     outcome: Mapped[Outcome | None] = mapped_column(Text)
     metrics: Mapped[dict[str, float] | None] = mapped_column(Json)
@@ -69,5 +71,10 @@ class Tally(Base):
     void: Mapped[int] = mapped_column(BigInteger)
     # Deleted instances are in no other count, but each took a place in its batch.
     deleted: Mapped[int] = mapped_column(BigInteger)
-    # This counts the reports of metrics that came after an instance's end.
-    amended: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    # This grows with every start, end, changed outcome, late metric and deletion.
+    changes: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    changed_at: Mapped[datetime] = mapped_column(server_default="0")  # The latest start or end that was reported.
+    # These count the cases that got the default for that reason while this was the latest batch. Their starts and ends
+    # are counted under NO_BATCH.
+    unknown_segment: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    no_batch: Mapped[int] = mapped_column(BigInteger, server_default="0")

@@ -16,7 +16,7 @@ from app.webhooks import deliveries
 
 
 class RunRequest(Input):
-    """`as_of` is the moment that the run treats as the present. Default: now."""
+    """`as_of` is the moment that the run treats as the present. It cannot lie in the future. Default: now."""
 
     as_of: Time | None = None
 

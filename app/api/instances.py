@@ -43,7 +43,8 @@ def route_instance(process: ProcessKey, body: Start) -> Response:
     """Ask which variant a case gets.
 
     The same key again gives 200 and the same answer. 202 means that the decision is stored, but the start in the
-    engine is not settled yet: see `engine_start`.
+    engine is not settled yet: see `engine_start`. A key whose case ended more than five minutes before this
+    `started_at` gets 409, since each case needs a key of its own.
     """
     routed = _only(route_and_start(process, [body]))
     if "engine_start" in routed.instance:
@@ -53,7 +54,10 @@ def route_instance(process: ProcessKey, body: Start) -> Response:
 
 @endpoint("POST /processes/{process}/completions", ENGINES)
 def complete_instance(process: ProcessKey, body: Completion) -> InstanceView:
-    """Report that a case has ended."""
+    """Report that a case has ended.
+
+    An end up to five minutes before the start is put down to the engine's clock, and stored with a duration of zero.
+    """
     return _only(complete(process, [body]))
 
 

@@ -2,21 +2,30 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from typing import TypedDict, cast
+from datetime import datetime
+from typing import Literal, TypedDict, cast
 
-from sqlalchemy import Connection, Select, Table, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, case, func, select
 
 from models import BatchPolicy, Tally, db
 from models.bulk import insert_rows
+from models.instances import NO_BATCH
+from models.types import EPOCH
 
 EVENTS = ("started", "completed", "failed", "cancelled", "void")
-type Event = tuple[int, int, int, str]  # An experiment id, a batch, a variant and one of EVENTS, or "amended".
+type Miss = Literal["unknown_segment", "no_batch"]  # Why a running experiment could not use a case.
+MISSES: tuple[Miss, ...] = ("unknown_segment", "no_batch")
+# An experiment id, a batch, a variant and one of EVENTS or MISSES. A change that no other count shows is "changes".
+type Event = tuple[int, int, int, str]
 
-_COLUMNS = (*EVENTS, "deleted", "amended")
+_COLUMNS = (*EVENTS, *MISSES, "deleted", "changes")
 _SUMS = [func.sum(getattr(Tally, event)) for event in EVENTS]
 _TABLE = cast(Table, Tally.__table__)
-_ADD = "ON CONFLICT (experiment_id, batch, variant) DO UPDATE SET " + ", ".join(
-    f"{column} = tallies.{column} + excluded.{column}" for column in _COLUMNS
+_ADD = (
+    "ON CONFLICT (experiment_id, batch, variant) DO UPDATE SET "
+    + "".join(f"{column} = tallies.{column} + excluded.{column}, " for column in _COLUMNS)
+    + "changed_at = CASE WHEN excluded.changed_at > tallies.changed_at"
+    + " THEN excluded.changed_at ELSE tallies.changed_at END"
 )
 _ADMITTED = select(func.sum(Tally.started + Tally.deleted)).where(
     Tally.experiment_id == bindparam("experiment"), Tally.batch == bindparam("batch")
@@ -35,8 +44,16 @@ class Counts(TypedDict):
 NO_COUNTS = Counts(started=0, running=0, completed=0, failed=0, cancelled=0, void=0)
 
 
-def count_events(connection: Connection, events: Iterable[Event]) -> None:
-    _add(connection, Counter(events))
+def count_events(connection: Connection, events: Iterable[Event], latest: datetime) -> None:
+    """Count the events. `latest` is the latest start or end among them."""
+    _add(connection, Counter(events), latest)
+
+
+def count_changed_outcome(
+    connection: Connection, cell: tuple[int, int, int], before: str | None, after: str | None
+) -> None:
+    """Move an instance from one outcome to another. Its cell is its experiment id, batch and variant."""
+    _add(connection, {(*cell, outcome): step for outcome, step in ((before, -1), (after, 1)) if outcome})
 
 
 def count_deletions(connection: Connection, instances: Iterable[tuple[int, int, int, str | None]]) -> None:
@@ -49,11 +66,19 @@ def count_deletions(connection: Connection, instances: Iterable[tuple[int, int, 
     _add(connection, changes)
 
 
-def _add(connection: Connection, changes: Mapping[Event, int]) -> None:
+def _add(connection: Connection, additions: Mapping[Event, int], latest: datetime = EPOCH) -> None:
+    """Every write to the tallies comes through here, so none can go by without being counted as a change."""
     cells: defaultdict[tuple[int, int, int], dict[str, int]] = defaultdict(lambda: dict.fromkeys(_COLUMNS, 0))
-    for (experiment_id, batch, variant, column), number in changes.items():
-        cells[experiment_id, batch, variant][column] = number
-    rows = [{"experiment_id": e, "batch": b, "variant": v, **added} for (e, b, v), added in cells.items()]
+    for (experiment_id, batch, variant, column), number in additions.items():
+        cell = cells[experiment_id, batch, variant]
+        if column != "changes":
+            cell[column] = number
+        if column not in MISSES:
+            cell["changes"] += abs(number)
+    rows = [
+        {"experiment_id": e, "batch": b, "variant": v, "changed_at": latest if added["changes"] else EPOCH, **added}
+        for (e, b, v), added in cells.items()
+    ]
     insert_rows(connection, _TABLE, rows, _ADD)
 
 
@@ -83,15 +108,28 @@ def _counts(sums: Iterable[int | None]) -> Counts:
     return Counts(started=started, running=running, completed=completed, failed=failed, cancelled=cancelled, void=void)
 
 
-def activity(experiment_id: int, *, in_batches: bool) -> int:
-    """Return a number that grows with every start, end, late metric and deletion.
+def arrivals(experiment_id: int, first_batch: int) -> tuple[int, dict[Miss, int]]:
+    """Return how many cases the batches from this one on have routed, and how many were missed meanwhile."""
+    routed = case((Tally.batch != NO_BATCH, Tally.started), else_=0)
+    sums = select(func.sum(routed), *(func.sum(getattr(Tally, reason)) for reason in MISSES))
+    found = db.session.execute(sums.where(Tally.experiment_id == experiment_id, Tally.batch >= first_batch)).one()
+    in_batches, *missed = (int(total or 0) for total in found)
+    return in_batches, dict(zip(MISSES, missed, strict=True))
 
-    If it has not changed since the last learning run, nothing has been reported. `in_batches` chooses between the
-    instances that a batch routed and all the others.
+
+def activity(experiment_id: int, *, in_batches: bool) -> int:
+    """Return the count of changes. If it is the same as at the last learning run, nothing has been reported.
+
+    `in_batches` chooses between the instances that a batch routed and all the others.
     """
-    # A deletion takes back a start and perhaps an end, so it has to count for more than both.
-    events = Tally.started + Tally.completed + Tally.failed + Tally.cancelled + Tally.void + 3 * Tally.deleted
-    total = select(func.sum(events + Tally.amended)).where(
-        Tally.experiment_id == experiment_id, (Tally.batch > 0) == in_batches
-    )
-    return int(db.session.scalar(total) or 0)
+    return int(db.session.scalar(select(func.sum(Tally.changes)).where(_cells(experiment_id, in_batches))) or 0)
+
+
+def changed_between(experiment_id: int, after: datetime, until: datetime, *, in_batches: bool) -> bool:
+    """Whether a start or an end lies in this span. A run as of `after` may have counted it, but cannot have seen it."""
+    in_span = select(Tally.batch).where(Tally.changed_at > after, Tally.changed_at <= until)
+    return db.session.scalar(in_span.where(_cells(experiment_id, in_batches)).limit(1)) is not None
+
+
+def _cells(experiment_id: int, in_batches: bool) -> ColumnElement[bool]:
+    return (Tally.experiment_id == experiment_id) & ((Tally.batch > NO_BATCH) == in_batches)

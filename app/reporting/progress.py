@@ -25,7 +25,7 @@ def served_by_batch(experiment: Experiment, batches: int) -> dict[int, list[int]
     """Return how many instances each variant got in each of the latest batches."""
     served: dict[int, list[int]] = {}
     latest = select(Tally).where(Tally.experiment_id == experiment.id, Tally.batch > max(0, experiment.batch - batches))
-    for tally in db.session.scalars(latest.order_by(Tally.batch)):
+    for tally in db.session.scalars(latest.where(Tally.started > 0).order_by(Tally.batch)):
         served.setdefault(tally.batch, [0] * len(settings_of(experiment).variants))[tally.variant] = tally.started
     return served
 

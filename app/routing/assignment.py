@@ -1,21 +1,23 @@
 """Assigns a variant to each new case, and stores it as an instance."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from pydantic import Field
+from sqlalchemy import Connection
 
-from app.errors import VariantryError
+from app.errors import Conflict, VariantryError
 from app.experiments import tallies
 from app.experiments.store import schedule_learning_by
 from app.fields import Input, InstanceKey, Time
+from app.routing.clocks import CLOCK_TOLERANCE, require_past
 from app.routing.group_commit import GroupCommit
-from app.routing.instances import InstanceView, require_past
+from app.routing.instances import InstanceView
 from app.routing.later_steps import CASE_OVER, previous_variants, with_previous
 from app.routing.parameters import choose_values
 from app.routing.plans import Plan, lock_plan
-from app.routing.start_outbox import Variables, queue_starts, require_engine
+from app.routing.start_outbox import Variables, queue_starts, require_engine, was_refused
 from app.runtime import now, per_app
 from models import writing
 from models.instance_rows import (
@@ -29,7 +31,7 @@ from models.instances import NO_BATCH
 class Start(Input):
     key: InstanceKey
     context: dict[str, Any] | None = None
-    started_at: Time | None = None
+    started_at: Time | None = Field(None, description="Default: now.")
     start: bool = Field(False, description="Also start the chosen variant in the experiment's engine.")
     variables: Variables | None = Field(None, description="The process variables to start it with.")
 
@@ -58,7 +60,10 @@ def _commit(process_key: str, gather: Callable[[], list[Start]]) -> list[Routed 
         for start in starts:
             is_new = start.key not in rows
             try:
-                row = _new_row(plan, start, previous.get(start.key), admitted, present) if is_new else rows[start.key]
+                if is_new:
+                    row = _new_row(plan, start, previous.get(start.key), admitted, present)
+                else:
+                    _require_same_case(connection, start, row := rows[start.key])
                 if start.start:
                     require_engine(plan.design_for(row["experiment_id"]))
                     to_start.setdefault(start.key, start.variables or {})
@@ -71,8 +76,8 @@ def _commit(process_key: str, gather: Callable[[], list[Start]]) -> list[Routed 
                 admitted += row["batch"] != NO_BATCH
             results.append((row, is_new))
         insert_instances(connection, new_rows)
-        events = ((row, event) for row in new_rows for event in ("started", row["outcome"]) if event)
-        tallies.count_events(connection, ((plan.experiment_id, r["batch"], r["variant"], event) for r, event in events))
+        latest = max((row["started_at"] for row in new_rows), default=present)
+        tallies.count_events(connection, _events(plan, new_rows), latest)
         if to_start:
             queue_starts(connection, plan, to_start, {row["key"] for row in new_rows}, present)
         if plan.batch and before // plan.batch.size < admitted // plan.batch.size:
@@ -80,11 +85,32 @@ def _commit(process_key: str, gather: Callable[[], list[Start]]) -> list[Routed 
     return [each if isinstance(each, VariantryError) else Routed(plan.view(each[0]), each[1]) for each in results]
 
 
+def _events(plan: Plan, new_rows: list[NewInstanceRow]) -> Iterator[tallies.Event]:
+    for row in new_rows:
+        yield plan.experiment_id, row["batch"], row["variant"], "started"
+        if row["outcome"]:
+            yield plan.experiment_id, row["batch"], row["variant"], row["outcome"]
+        elif row["reason"] in tallies.MISSES:
+            yield plan.experiment_id, plan.latest_batch, row["variant"], row["reason"]
+
+
+def _require_same_case(connection: Connection, start: Start, row: NewInstanceRow) -> None:
+    """Refuse a stored key if it comes with a start after its case's end, since that cannot be a retry."""
+    if not (start.started_at and row["ended_at"]) or start.started_at <= row["ended_at"] + CLOCK_TOLERANCE:
+        return
+    if not (start.start and was_refused(connection, row["process_id"], start.key)):  # Such a case has yet to begin.
+        raise Conflict(
+            f"The case with this key ended at {row['ended_at'].isoformat()}, before this one started."
+            " Give each case a key of its own",
+            "key",
+        )
+
+
 def _new_row(plan: Plan, start: Start, previous: str | None, admitted: int, present: datetime) -> NewInstanceRow:
     require_past(start.started_at, "started_at", present)
     context, segments = with_previous(plan, start.context or {}, previous), plan.design.segments
     segments.require_readable(context)
-    started_at = start.started_at or present
+    started_at = min(start.started_at or present, present)
     # A step that starts after its case has ended would never get a completion, so it is void at once. The exception is
     # a step that the engine is asked to start.
     is_void = previous == CASE_OVER and not start.start
@@ -104,6 +130,7 @@ def _new_row(plan: Plan, start: Start, previous: str | None, admitted: int, pres
         "parameters": values,
         "draws": draws,
         "started_at": started_at,
+        "future_start": None if start.started_at == started_at else start.started_at,
         "ended_at": started_at if is_void else None,
         "outcome": "void" if is_void else None,
         "metrics": None,

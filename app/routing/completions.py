@@ -11,8 +11,9 @@ from app.errors import Conflict, InvalidInput, NotFound, VariantryError
 from app.experiments import tallies
 from app.experiments.store import schedule_learning_by
 from app.fields import Input, InstanceKey, Name, Time
+from app.routing.clocks import CLOCK_TOLERANCE, with_end
 from app.routing.group_commit import GroupCommit
-from app.routing.instances import InstanceView, require_past
+from app.routing.instances import InstanceView
 from app.routing.later_steps import ended_with, hurry_cool_offs, lock_later_rows
 from app.routing.plans import Plan, lock_plan
 from app.runtime import now, per_app
@@ -86,7 +87,8 @@ def _store(connection: Connection, plan: Plan, changes: list[tuple[InstanceRow, 
     """Write the changed instances and their tallies. Each change is an instance's row before and after."""
     changes = [(before, after) for before, after in changes if before != after]
     update_ends(connection, [after for _, after in changes])
-    tallies.count_events(connection, (event for change in changes for event in _news(plan, *change)))
+    if ends := [after["ended_at"] for _, after in changes if after["ended_at"]]:
+        tallies.count_events(connection, (event for change in changes for event in _news(plan, *change)), max(ends))
 
 
 def _news(plan: Plan, before: InstanceRow, after: InstanceRow) -> Iterator[tallies.Event]:
@@ -95,7 +97,7 @@ def _news(plan: Plan, before: InstanceRow, after: InstanceRow) -> Iterator[talli
     if before["outcome"] is None and after["outcome"] is not None:
         yield *cell, after["outcome"]
     elif plan.design_for(after["experiment_id"]).metrics:
-        yield *cell, "amended"
+        yield *cell, "changes"
 
 
 def _apply(completion: Completion, row: InstanceRow | None, present: datetime) -> InstanceRow:
@@ -106,23 +108,22 @@ def _apply(completion: Completion, row: InstanceRow | None, present: datetime) -
     if row["outcome"] is not None:
         _require_agreement(completion, row)
         return row | {"metrics": metrics}
-    require_past(completion.started_at, "started_at", present)
-    require_past(completion.ended_at, "ended_at", present)
-    started_at = completion.started_at or row["started_at"]
-    ended_at = completion.ended_at or max(present, started_at)
-    if ended_at < started_at:
-        raise InvalidInput(f"Lies before the start, {started_at.isoformat()}", "ended_at")
-    outcome = completion.outcome or "completed"
-    return row | {"started_at": started_at, "ended_at": ended_at, "outcome": outcome, "metrics": metrics}
+    ended = with_end(row, completion.started_at, completion.ended_at, present)
+    return ended | {"outcome": completion.outcome or "completed", "metrics": metrics}
 
 
 def _require_agreement(repeat: Completion, row: InstanceRow) -> None:
     # Metrics that arrive after the end say nothing about how it ended.
     outcome = repeat.outcome or (None if repeat.metrics else "completed")
+    # The first report's times may have been moved to suit our clock, so the repeat's are moved in the same way.
+    started_at = None if repeat.started_at == row["future_start"] else repeat.started_at
+    ended_at = repeat.ended_at
+    if ended_at and ended_at >= row["started_at"] - CLOCK_TOLERANCE:
+        ended_at = max(ended_at, row["started_at"])
     for field, given, stored in (
         ("outcome", outcome, row["outcome"]),
-        ("ended_at", repeat.ended_at, row["ended_at"]),
-        ("started_at", repeat.started_at, row["started_at"]),
+        ("ended_at", ended_at, row["ended_at"]),
+        ("started_at", started_at, row["started_at"]),
     ):
         if given is not None and given != stored:
             raise Conflict(f"The instance has already ended, with {field} {stored}", field)

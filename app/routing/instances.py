@@ -1,12 +1,11 @@
 """Instances as the API shows them."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cache
 from typing import NotRequired, TypedDict
 
 from sqlalchemy import select
 
-from app.errors import InvalidInput
 from app.experiments.design import Design, design_of
 from app.experiments.metrics import values_of
 from app.experiments.segments import Segment
@@ -22,8 +21,6 @@ from models.instance_rows import (
     row_of,
 )
 from models.instances import Outcome, Reason
-
-CLOCK_SKEW = timedelta(minutes=5)  # How far an engine's clock may be ahead of ours.
 
 
 class UnsettledStart(TypedDict):
@@ -100,11 +97,6 @@ def _newest_ids(process_id: int, query: PageQuery) -> list[int]:
             newest = older.filter_by(experiment_id=experiment_id).order_by(Instance.id.desc())
             ids += db.session.scalars(newest.limit(missing))
     return ids
-
-
-def require_past(moment: datetime | None, field: str, now: datetime) -> None:
-    if moment is not None and moment > now + CLOCK_SKEW:
-        raise InvalidInput("Lies in the future; check the clock and the offset", field)
 
 
 def _reward(row: NewInstanceRow, design: Design) -> float | None:

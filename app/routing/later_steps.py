@@ -5,13 +5,14 @@ is either stored in time to be ended, or sees that the case is over.
 """
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, select
 
 from app.experiments.later_steps import LOCK_ORDER, PREVIOUS_VARIANT, Followers
 from app.experiments.store import schedule_learning_by
+from app.routing.clocks import CLOCK_TOLERANCE
 from app.routing.plans import Plan
 from models import Experiment, Process
 from models.instance_rows import (
@@ -20,7 +21,6 @@ from models.instance_rows import (
 )
 
 CASE_OVER = "(the case had already ended)"  # This takes the previous variant's place, and so matches no segment.
-CLOCKS_DIFFER = timedelta(seconds=2)  # A step that ends a case at once may seem to start this long after the end.
 
 
 def previous_variants(connection: Connection, plan: Plan, keys: Iterable[str]) -> dict[str, str]:
@@ -63,5 +63,6 @@ def ended_with(step: InstanceRow, case: InstanceRow) -> InstanceRow:
     step = step | {"metrics": (case["metrics"] or {}) | (step["metrics"] or {}) or None}
     if step["outcome"] is not None or case["ended_at"] is None:
         return step
-    outcome = "void" if case["ended_at"] < step["started_at"] - CLOCKS_DIFFER else case["outcome"]
+    # On a slow clock, a quick step seems to begin after the end. Leaving those out would favour the slower variant.
+    outcome = "void" if case["ended_at"] < step["started_at"] - CLOCK_TOLERANCE else case["outcome"]
     return step | {"ended_at": max(case["ended_at"], step["started_at"]), "outcome": outcome}

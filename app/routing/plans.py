@@ -40,6 +40,7 @@ class Plan:
     seed: int
     design: Design
     batch: Batch | None
+    latest_batch: int  # Its number, even if it is no longer in force.
     winners: list[int] | None
     # These are each segment's last approved ones. Their means are still served between batches.
     gaussians: list[Gaussians]
@@ -118,6 +119,7 @@ def _load_plan(process_key: str, process_id: int, revision: int) -> Plan:
         seed=experiment.seed,
         design=design,
         batch=Batch(policy.number, policy.size, policy.allocation) if policy else None,
+        latest_batch=experiment.batch,
         winners=experiment.winners,
         gaussians=approved_gaussians(experiment.id, design, experiment.batch),
         decided_values=experiment.decided_values,

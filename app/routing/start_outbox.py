@@ -15,7 +15,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 from sqlalchemy.orm import Session
 
 from app.errors import Conflict, InvalidInput, NotFound
-from app.experiments import audit
+from app.experiments import audit, tallies
 from app.experiments.design import Design
 from app.experiments.later_steps import LOCK_ORDER, followers_of, with_followers
 from app.experiments.store import find_experiment, locked_experiment
@@ -24,7 +24,7 @@ from app.paging import Page, PageQuery, paged
 from app.routing.later_steps import lock_later_rows
 from app.routing.plans import Plan
 from app.runtime import now
-from models import EngineStart, Instance, Process, Tally, db
+from models import EngineStart, Instance, Process, db
 from models.engines import StartState
 from models.instance_rows import (
     INSTANCES,
@@ -92,6 +92,11 @@ def queue_starts(
         connection.execute(insert(EngineStart), wanted)
 
 
+def was_refused(connection: Connection, process_id: int, key: str) -> bool:
+    its_start = select(EngineStart.state).join(Instance).where(Instance.process_id == process_id, Instance.key == key)
+    return connection.scalar(its_start) == "refused"
+
+
 def lock_processes(session: Session, instance_ids: Iterable[int]) -> None:
     """Lock the processes of these instances and of their later steps.
 
@@ -123,8 +128,7 @@ def _set_outcome(connection: Connection, instance_id: int, before: str | None, a
     ended_at = func.coalesce(Instance.ended_at, Instance.started_at) if after else None
     change = update(Instance).filter_by(id=instance_id, outcome=before).values(outcome=after, ended_at=ended_at)
     if cell := connection.execute(change.returning(Instance.experiment_id, Instance.batch, Instance.variant)).first():
-        counts = {name: getattr(Tally, name) + step for name, step in ((before, -1), (after, 1)) if name}
-        connection.execute(update(Tally).filter_by(**cell._asdict()).values(counts))
+        tallies.count_changed_outcome(connection, (cell.experiment_id, cell.batch, cell.variant), before, after)
 
 
 def record_started(session: Session, engine_ids: Mapping[int, str]) -> None:

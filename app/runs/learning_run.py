@@ -23,6 +23,7 @@ from app.proposals.content import (
 )
 from app.runs.first_proposal import propose_even_split
 from app.runs.lease import finish_run, leased_run
+from app.runs.missed_cases import missed_case_warnings, owes_warning
 from app.webhooks.events import queue_messages
 from models import Experiment, db, writing
 from models.experiments import ProposalKind
@@ -73,7 +74,8 @@ def _propose(run_id: int, experiment: Experiment, design: Design, as_of: datetim
     experience = read_experience(experiment_id, as_of, design.slots, setup.later_steps, setup.metrics)
     advice = advise(setup, experience, np.random.default_rng(seed))
     content = proposal_content(design, advice, kind)
-    is_repeat = not may_repeat and _is_repeat(experiment_id, activity, content)
+    content["warnings"] += missed_case_warnings(find_experiment(experiment_id)).values()
+    is_repeat = not may_repeat and _is_repeat(find_experiment(experiment_id), as_of, activity, content)
 
     with locked_experiment(experiment_id) as experiment:
         if (experiment.state, settings_of(experiment)) != read_as:
@@ -87,9 +89,11 @@ def _propose(run_id: int, experiment: Experiment, design: Design, as_of: datetim
             finish_run(run_id, seed=seed, activity=activity, proposal_id=proposal.id)
 
 
-def _is_repeat(experiment_id: int, activity: int, content: ProposalContent) -> bool:
-    latest = latest_proposal(experiment_id)
-    if latest is None or latest.activity != activity or needs_proposal(find_experiment(experiment_id)):
+def _is_repeat(experiment: Experiment, as_of: datetime, activity: int, content: ProposalContent) -> bool:
+    latest = latest_proposal(experiment.id)
+    if latest is None or latest.activity != activity or needs_proposal(experiment) or owes_warning(experiment):
+        return False
+    if tallies.changed_between(experiment.id, latest.as_of, as_of, in_batches=True):
         return False
     return says_the_same(content_of(latest), content)
 

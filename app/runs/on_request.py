@@ -6,6 +6,7 @@ from datetime import datetime
 
 from app.engine_sync.collection import collect, engine_to_collect_from
 from app.engine_sync.connections import engine_slot
+from app.routing.clocks import require_past
 from app.runs.learning_run import learn
 from app.runs.lease import AlreadyLearning
 from app.runtime import now, settings
@@ -17,6 +18,7 @@ def learn_on_request(experiment_id: int, as_of: datetime | None, actor: str) -> 
 
     Collecting happens in the request's thread, because the pool's few processes must not wait for an engine.
     """
+    require_past(as_of, "as_of", now())
     name = engine_to_collect_from(experiment_id)
     with engine_slot(name) if name in settings().engines else nullcontext():
         collect(experiment_id)
@@ -31,7 +33,7 @@ def learn_now(experiment_id: int, as_of: datetime | None, actor: str) -> int:
     give_up_at = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
-            return learn(experiment_id, as_of or now(), actor, may_repeat=True)
+            return learn(experiment_id, min(as_of or now(), now()), actor, may_repeat=True)
         except AlreadyLearning:
             if time.monotonic() > give_up_at:
                 raise

@@ -11,6 +11,7 @@ from app.experiments.design import design_of
 from app.experiments.store import find_experiment, schedule_learning_by
 from app.runs.learning_run import learn, needs_proposal
 from app.runs.lease import AlreadyLearning
+from app.runs.missed_cases import owes_warning
 from app.runtime import settings
 from models import Experiment, LearningRun, db, writing
 from models.experiments import OPEN_STATES
@@ -59,7 +60,7 @@ def _has_news(experiment: Experiment, now: datetime) -> bool:
     design = design_of(experiment)
     if experiment.state == "cool_off" and awaited_instances(experiment.id, design, now):
         return False
-    if needs_proposal(experiment):
+    if needs_proposal(experiment) or owes_warning(experiment):
         return True
     last = db.session.scalar(
         select(LearningRun)
@@ -69,6 +70,8 @@ def _has_news(experiment: Experiment, now: datetime) -> bool:
     )
     activity = learning_activity(experiment) if design.scale else tallies.activity(experiment.id, in_batches=False)
     if activity != (last.activity if last else 0):
+        return True
+    if last and tallies.changed_between(experiment.id, last.as_of, now, in_batches=design.scale is not None):
         return True
     # Waiting is news too: a running instance that has grown older can only earn less.
     if design.scale is None:

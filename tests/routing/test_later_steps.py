@@ -125,8 +125,9 @@ def test_a_step_of_an_unknown_or_ended_case_gets_the_default_and_teaches_nothing
     assert counts(api, steps["review"]) == {"started": 2, "running": 1, "void": 1}
 
 
-def test_a_step_that_began_after_the_reported_end_is_void(api, steps):
-    route_all(api, "a")
+def test_a_step_that_began_after_the_reported_end_is_void_unless_a_slow_clock_explains_it(api, steps):
+    for process, start in zip(STEPS, (0, 10, 319, 320), strict=True):
+        api.route("a", process, started_at=at(start))
 
     api.complete("a", "triage", ended_at=at(19))
 
