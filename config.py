@@ -9,6 +9,8 @@ from sqlalchemy.exc import ArgumentError
 
 from app.engines.settings import EngineSettings
 
+SHORTEST_ADMIN_TOKEN = 16  # Guesses at a token are not slowed down, so its length is its only defence.
+
 
 class Webhook(BaseModel):
     model_config = ConfigDict(extra="forbid")
@@ -18,7 +20,12 @@ class Webhook(BaseModel):
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="VARIANTRY_", env_ignore_empty=True, hide_input_in_errors=True)
+    model_config = SettingsConfigDict(
+        env_prefix="VARIANTRY_",
+        env_ignore_empty=True,
+        hide_input_in_errors=True,
+        str_strip_whitespace=True,  # A value that came from a file often ends in a line break.
+    )
 
     database_url: str = Field("sqlite:///variantry.db", repr=False)
     admin_token: SecretStr | None = None
@@ -26,6 +33,18 @@ class Settings(BaseSettings):
     public_url: str | None = None  # Where people reach the console.
     engines: dict[str, EngineSettings] = {}
     webhooks: dict[str, Webhook] = {}
+
+    @field_validator("admin_token")
+    @classmethod
+    def _is_a_usable_token(cls, token: SecretStr | None) -> SecretStr | None:
+        if token is None:
+            return None
+        text = token.get_secret_value()
+        if len(text) < SHORTEST_ADMIN_TOKEN:
+            raise ValueError(f"needs at least {SHORTEST_ADMIN_TOKEN} characters; make one with: openssl rand -hex 24")
+        if not (text.isascii() and text.isprintable()):
+            raise ValueError("must be one line of ASCII characters, because it is sent in a header")
+        return token
 
     @field_validator("public_url")
     @classmethod
@@ -37,9 +56,12 @@ class Settings(BaseSettings):
     def _spell_out_database(cls, text: str) -> str:
         try:
             url = make_url(text)
-        except ArgumentError:
+        except ArgumentError, ValueError:  # The second would quote a password that was taken for the port.
             raise ValueError("is not a database URL, such as postgresql://user:password@host/variantry") from None
         if url.get_backend_name() in ("postgres", "postgresql"):
+            # The rest of such a password would be taken for the host or the database, and shown in errors.
+            if text.count("@") > 1 and "@" in f"{url.host}{url.database}":
+                raise ValueError("must have %40 in place of each @ in its password")
             url = url.set(drivername="postgresql+psycopg")
         elif url.get_backend_name() == "sqlite" and url.database and url.database != ":memory:":
             # Flask-SQLAlchemy would put a relative path inside the installed package.

@@ -28,7 +28,10 @@ def load_settings() -> Settings:
 
 
 def database_name(settings: Settings) -> str:
-    return make_url(settings.database_url).render_as_string(hide_password=True)
+    """Return the database's URL for people to read. Most options are left out, since several of them are secrets."""
+    url = make_url(settings.database_url)
+    location = {name: value for name, value in url.query.items() if name in ("host", "port", "dbname")}
+    return url.set(query=location).render_as_string(hide_password=True)
 
 
 def sqlite_file(settings: Settings, *, may_create: bool = False) -> Path | None:
