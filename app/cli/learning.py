@@ -4,8 +4,9 @@ import click
 
 from app.cli.database import opened_database
 from app.jobs.engines import follow_up_all
-from app.jobs.scheduler import deliver_webhook, learn_logged
+from app.jobs.scheduler import learn_logged
 from app.jobs.supervision import work_until_signalled
+from app.jobs.webhooks import deliver_all
 from app.runs.schedule import scheduled_experiments
 
 
@@ -22,7 +23,6 @@ def learn() -> None:
     with opened_database():
         follow_up_all()
         failed = [str(each) for each in scheduled_experiments() if not learn_logged(each)]
-        while deliver_webhook():
-            pass
+        deliver_all()
     if failed:
         raise click.ClickException(f"Learning failed for these experiments: {', '.join(failed)}")

@@ -10,10 +10,10 @@ from flask import Flask
 from app.demo.live_demo import tick_demos
 from app.engine_sync.collection import collect, engine_to_collect_from
 from app.jobs.engines import in_own_thread, poll_engines
+from app.jobs.webhooks import delivery_steps
 from app.runs.lease import release_dead_runs
 from app.runs.schedule import claim_due, learn_if_news, try_again_soon
 from app.runtime import now
-from app.webhooks.deliveries import deliver_next
 
 IDLE_SECONDS = 0.5
 PAUSE_AFTER_ERROR_SECONDS = 2
@@ -50,21 +50,19 @@ def learn_logged(experiment_id: int) -> bool:
     return True
 
 
-def deliver_webhook() -> bool:
-    return deliver_next(now())
-
-
 def play_demos() -> bool:
     tick_demos(now())
     return False
 
 
 # Learning is listed twice so that one long run does not keep every other experiment waiting.
-STEPS: list[Step] = [learn_next, learn_next, deliver_webhook, play_demos, poll_engines]
+STEPS: list[Step] = [learn_next, learn_next, play_demos, poll_engines]
 
 
 def run_scheduler(app: Flask, stop: threading.Event) -> None:
-    threads = [threading.Thread(target=_repeat, args=(app, step, stop), name=step.__name__) for step in STEPS]
+    with app.app_context():
+        steps = [*((step.__name__, step) for step in STEPS), *delivery_steps().items()]
+    threads = [threading.Thread(target=_repeat, args=(app, step, stop), name=name) for name, step in steps]
     for thread in threads:
         thread.start()
     for thread in threads:
@@ -78,6 +76,6 @@ def _repeat(app: Flask, step: Step, stop: threading.Event) -> None:
             with app.app_context():
                 pause = 0 if step() else IDLE_SECONDS
         except Exception:
-            log.exception("scheduler_step_failed", step=step.__name__)
+            log.exception("scheduler_step_failed", step=threading.current_thread().name)
             pause = PAUSE_AFTER_ERROR_SECONDS
         stop.wait(pause)

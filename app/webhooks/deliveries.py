@@ -1,7 +1,5 @@
 """Signs and sends the queued webhook messages, each at least once, and lists how that went."""
 
-import base64
-import hmac
 from datetime import datetime, timedelta
 from typing import TypedDict
 
@@ -13,6 +11,7 @@ from sqlalchemy import select, update
 from app.experiments.store import find_experiment
 from app.paging import Page, PageQuery, paged
 from app.runtime import settings
+from app.webhooks.signatures import signature_headers
 from config import Webhook
 from models import Delivery, db, writing
 
@@ -25,9 +24,16 @@ MAX_ATTEMPTS = 32  # These take about three days, so a weekend's outage loses no
 log = structlog.get_logger()
 
 
-def deliver_next(now: datetime) -> bool:
-    """Try to send the message that has been due longest. Return whether there was one."""
-    delivery = db.session.scalar(select(Delivery).where(Delivery.due_at <= now).order_by(Delivery.due_at).limit(1))
+def queues() -> list[str | None]:
+    """Name the queues, which do not wait for each other. Each webhook has one, and None has those of removed ones."""
+    return [*settings().webhooks, None]
+
+
+def deliver_next(queue: str | None, now: datetime) -> bool:
+    """Try to send the queue's message that has been due longest. Return whether there was one."""
+    in_queue = Delivery.webhook.not_in(list(settings().webhooks)) if queue is None else Delivery.webhook == queue
+    due = select(Delivery).where(in_queue, Delivery.due_at <= now).order_by(Delivery.due_at)
+    delivery = db.session.scalar(due.limit(1))
     if delivery is None:
         return False
     delivery_id, name, message, attempts = delivery.id, delivery.webhook, delivery.message, delivery.attempts
@@ -52,15 +58,8 @@ def _send(webhook: Webhook, message_id: str, body: bytes, now: datetime) -> str 
 
     The text leaves the address out, because a chat tool's address is its password.
     """
-    timestamp = str(int(now.timestamp()))
-    signed = f"{message_id}.{timestamp}.".encode() + body
-    signature = base64.b64encode(hmac.digest(webhook.secret.get_secret_value().encode(), signed, "sha256")).decode()
-    headers = {
-        "Content-Type": "application/json",
-        "Webhook-Id": message_id,
-        "Webhook-Timestamp": timestamp,
-        "Webhook-Signature": f"v1,{signature}",
-    }
+    headers = signature_headers(webhook.secret.get_secret_value(), message_id, body, now)
+    headers["Content-Type"] = "application/json"
     url = str(webhook.url.get_secret_value())
     try:
         with requests.post(

@@ -1,17 +1,22 @@
 import base64
 import hmac
 import json
+import socket
 import subprocess
 import threading
 from datetime import timedelta
 
 import pytest
+import standardwebhooks
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
+from app.jobs.scheduler import run_scheduler
+from app.jobs.webhooks import deliver_all
 from app.runtime import now
+from app.webhooks import deliveries
 from app.webhooks.deliveries import deliver_next
-from config import Settings
+from config import Settings, Webhook
 from tests.support.api import ADMIN_TOKEN
 from tests.support.live import COMMAND, environment, eventually, running_service
 from tests.support.parameters import variants
@@ -47,13 +52,13 @@ def settings(database_url, chat):
 
 @pytest.fixture
 def deliver(app, chat):
-    def deliver_all(after=0):
+    def deliver_due(after=0):
         with app.app_context():
-            while deliver_next(now() + timedelta(seconds=after)):
+            while deliver_next("team", now() + timedelta(seconds=after)):
                 pass
         return [message["event"] for message in chat.messages()]
 
-    return deliver_all
+    return deliver_due
 
 
 def test_a_message_is_a_signed_sentence_in_which_names_stay_text(api, chat, deliver):
@@ -148,3 +153,63 @@ def test_learning_from_cron_sends_the_messages(api, chat, database_url):
     subprocess.run([COMMAND, "learn"], env=environment(database_url, webhooks=json.dumps(chat.setting)), check=True)
 
     assert [message["event"] for message in chat.messages()] == ["proposal_waiting", "final_proposal_ready"]
+
+
+@pytest.mark.parametrize("encoded", [base64.b64encode(bytes(range(224, 256))).decode(), "A" * 43, "QUJD" * 6])
+def test_a_standard_secret_verifies_both_as_the_standard_reads_it_and_as_text(api, settings, chat, deliver, encoded):
+    secret = f"whsec_{encoded}"
+    settings.webhooks["team"] = Webhook(**chat.setting["team"] | {"secret": secret})
+    api.create()
+
+    deliver()
+
+    [(headers, body)] = chat.received
+    for key in (secret, secret.encode()):
+        assert standardwebhooks.Webhook(key).verify(body, headers)["event"] == "proposal_waiting"
+        with pytest.raises(standardwebhooks.WebhookVerificationError):
+            standardwebhooks.Webhook(key).verify(body + b" ", headers)
+
+
+@pytest.mark.parametrize("secret", ["QUJD" * 6, "whsec_ and then some words", "whsec_geheimnisträger"])
+def test_any_other_secret_gives_one_signature_with_its_text(api, settings, chat, deliver, secret):
+    settings.webhooks["team"] = Webhook(**chat.setting["team"] | {"secret": secret})
+    api.create()
+
+    deliver()
+
+    [(headers, body)] = chat.received
+    assert " " not in headers["Webhook-Signature"]
+    assert standardwebhooks.Webhook(secret.encode()).verify(body, headers)
+
+
+@pytest.mark.parametrize("sender", ["scheduler", "cron"])
+def test_a_receiver_that_never_answers_delays_no_other(api, app, settings, chat, monkeypatch, sender):
+    monkeypatch.setattr(deliveries, "TIMEOUT_SECONDS", 600)
+    silent, stop = socket.create_server(("127.0.0.1", 0)), threading.Event()
+    first = Webhook(url=f"http://127.0.0.1:{silent.getsockname()[1]}", secret="s3cret")
+    settings.webhooks = {"silent": first} | settings.webhooks
+    for process in ("loans", "claims", "tickets"):
+        api.create(process)
+
+    def send():
+        with app.app_context():
+            run_scheduler(app, stop) if sender == "scheduler" else deliver_all()
+
+    (thread := threading.Thread(target=send)).start()
+    try:
+        eventually(lambda: len(chat.received) == 3)
+    finally:
+        stop.set()
+        silent.close()
+        thread.join()
+
+
+def test_a_message_for_a_removed_webhook_says_so(api, app, settings, chat):
+    experiment = api.create()
+    settings.webhooks = {}
+
+    with app.app_context():
+        deliver_all()
+
+    assert "no longer in the settings" in api.get(f"/experiments/{experiment}/webhook-deliveries")["items"][0]["error"]
+    assert not chat.received
