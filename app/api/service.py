@@ -3,13 +3,12 @@
 from flask import Blueprint, Response
 from flask_swagger_ui import get_swaggerui_blueprint
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
-from sqlalchemy import select
 
 from app.api.endpoints import VIEWERS, authorize
 from app.api.openapi import description
 from app.web.prometheus import exposition
 from app.web.responses import json_response
-from models import Process, db
+from models.readiness import require_writable
 
 blueprint = Blueprint("service", __name__)
 # Without `validatorUrl: None` the page would send our address to a validator on the internet.
@@ -25,7 +24,7 @@ def alive() -> Response:
 
 @blueprint.get("/readyz")
 def ready() -> Response:
-    db.session.execute(select(Process.id).limit(1))
+    require_writable()
     return json_response({"status": "ok"})
 
 

@@ -3,11 +3,15 @@
 import io
 import time
 from collections.abc import Iterator
+from itertools import chain
 
 import orjson
 from flask import Response, send_file, stream_with_context
 
 from app.reporting.exports import Export
+
+# This much of an export is read before its status is sent. It exceeds what the server holds back of a reply.
+HEAD_BYTES = 2**20
 
 
 def json_response(content: object, status: int = 200, mimetype: str = "application/json") -> Response:
@@ -19,7 +23,13 @@ def model_response(filename: str, model: bytes) -> Response:
 
 
 def export_response(export: Export) -> Response:
-    response = Response(stream_with_context(_with_pauses(export.parts)), content_type=export.content_type)
+    """Stream an export. An early fault gets its own status, and a later one breaks the connection off."""
+    head, parts = bytearray(), _with_pauses(export.parts)
+    for part in parts:
+        head += part
+        if len(head) >= HEAD_BYTES:
+            break
+    response = Response(stream_with_context(chain([bytes(head)], parts)), content_type=export.content_type)
     response.headers.set("Content-Disposition", "attachment", filename=export.filename)
     return response
 

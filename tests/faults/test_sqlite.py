@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import requests
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 from click.testing import CliRunner
@@ -58,7 +59,9 @@ def test_a_full_disk_gives_503_until_there_is_room_again(small_disk):
             with no_room(small_disk, service):
                 traffic.is_refused()
                 assert service.api.get(f"/experiments/{experiment}")["state"] == "running"
+                assert requests.get(f"{service.url}/readyz", timeout=60).status_code == 503
             traffic.flows()
+            assert requests.get(f"{service.url}/readyz", timeout=60).status_code == 200
 
         traffic.assert_nothing_lost(service.api, experiment)
         assert not traffic.unanswered

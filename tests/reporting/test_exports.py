@@ -15,6 +15,7 @@ from app.history.options import ReadOptions
 from app.history.pipeline import read_file
 from app.learning.vw_text import INTERACTIONS
 from app.reporting import exports
+from app.web import responses
 from models import db
 from tests.support.api import ADMIN_TOKEN, at
 
@@ -26,6 +27,7 @@ FATES = [120.25, 300, None, (110, "failed"), (110, "void"), 50]
 def small_parts(monkeypatch):
     monkeypatch.setattr(exports, "PART_ROWS", 4)
     monkeypatch.setattr(exports, "_PROPOSALS_PER_PART", 1)
+    monkeypatch.setattr(responses, "HEAD_BYTES", 1)
 
 
 @pytest.fixture
