@@ -12,7 +12,8 @@ from sqlalchemy import delete, select
 from sqlalchemy.exc import IntegrityError
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from app.accounts.login_throttling import count_attempt, forget_attempts
+from app.accounts.known_browsers import is_mark_of
+from app.accounts.login_throttling import Origin, count_attempt, forget_attempts
 from app.accounts.people import ACTOR_PREFIX, find_person, person_named
 from app.accounts.tokens import digest
 from app.errors import InvalidInput, Unavailable
@@ -64,9 +65,10 @@ class User:
         return self.role == "admin"
 
 
-def sign_in(credentials: Credentials) -> str:
-    """Check the password, and return the secret of a new session."""
-    person_id = _verified(credentials.name, credentials.password)
+def sign_in(credentials: Credentials, address: str, mark: str) -> str:
+    """Check the password, and return the secret of a new session. `mark` is what the browser kept from its last one."""
+    origin = Origin(mark, is_known=True) if is_mark_of(credentials.name, mark) else Origin(address, is_known=False)
+    person_id = _verified(credentials.name, credentials.password, origin)
     if person_id is None:
         raise InvalidInput("The name or the password is wrong")
     with writing():
@@ -80,7 +82,7 @@ def sign_out(secret: str) -> None:
 
 def change_password(user: User, change: PasswordChange) -> str:
     """Check the current password, set the new one, and return the secret of a new session."""
-    if _verified(user.name, change.current_password) is None:
+    if _verified(user.name, change.current_password, Origin("signed in", is_known=True)) is None:
         raise InvalidInput("This is not your current password", "current_password")
     password_hash = generate_password_hash(change.password)
     with writing():
@@ -97,7 +99,6 @@ def set_password(person: Person, password_hash: str) -> str:
 
 def begin_session(person: Person) -> str:
     secret, person.signed_in_at = secrets.token_urlsafe(32), now()
-    forget_attempts(person.name)
     db.session.execute(delete(LoginSession).where(LoginSession.expires_at < now()))
     db.session.add(LoginSession(digest=digest(secret), person_id=person.id, expires_at=now() + SESSION_LIFETIME))
     return secret
@@ -119,16 +120,20 @@ def session_secret() -> str:
     return db.session.get_one(SessionSecret, 1).value
 
 
-def _verified(name: str, password: str) -> int | None:
+def _verified(name: str, password: str, origin: Origin) -> int | None:
     """Return the id of the person with this name and password, or None if there is none."""
     if not _CHECKS.acquire(blocking=False):
         raise Unavailable("Many people are signing in right now; try again in a moment")
     try:
-        count_attempt(name, now())
+        count_attempt(name, origin, now())
         person = person_named(name)
         if person is None or person.password_hash is None:
             generate_password_hash(password)  # Hash anyway, so that the time taken does not reveal which names exist.
             return None
-        return person.id if check_password_hash(person.password_hash, password) else None
+        if not check_password_hash(person.password_hash, password):
+            return None
+        with writing():
+            forget_attempts(name, origin)
+            return person.id
     finally:
         _CHECKS.release()

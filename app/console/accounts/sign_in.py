@@ -1,14 +1,16 @@
 """Signing in and out, and one's own password."""
 
 import re
+from ipaddress import ip_address
 
-from flask import flash, redirect, request, session, url_for
+from flask import current_app, flash, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
 
-from app.accounts import password_links, sessions
+from app.accounts import known_browsers, password_links, sessions
 from app.console.shared.forms import Form
 from app.console.shared.pages import current_user, go_to, page
 
+MARK_COOKIE = "variantry_browser"
 _OWN_PAGE = re.compile(r"/(?!/)[\w/.?=&%+-]*", re.ASCII)
 
 
@@ -17,7 +19,8 @@ def sign_in() -> ResponseReturnValue:
     form = Form()
     if form.is_sent:
         with form.checking():
-            return _enter(sessions.sign_in(form.parse(sessions.Credentials)))
+            credentials, mark = form.parse(sessions.Credentials), request.cookies.get(MARK_COOKIE, "")
+            return _enter(sessions.sign_in(credentials, _visitor_address(), mark))
     return form.render("accounts/sign_in.html")
 
 
@@ -53,4 +56,23 @@ def _enter(secret: str) -> ResponseReturnValue:
     session.clear()
     session["visit"] = secret
     wanted = request.args.get("next", "")
-    return redirect(wanted if _OWN_PAGE.fullmatch(wanted) else url_for(".overview"), 303)
+    response = redirect(wanted if _OWN_PAGE.fullmatch(wanted) else url_for(".overview"), 303)
+    if user := sessions.signed_in_user(secret):
+        response.set_cookie(
+            MARK_COOKIE,
+            known_browsers.new_mark(user.id),
+            known_browsers.MARK_LIFETIME,
+            path=url_for(".sign_in"),
+            secure=current_app.session_interface.get_cookie_secure(current_app),
+            httponly=True,
+            samesite="Strict",
+        )
+    return response
+
+
+def _visitor_address() -> str:
+    """Believe a proxy on a private network about who called it. A lie gains little, as all addresses share a limit."""
+    peer = request.remote_addr or ""
+    if peer and ip_address(peer).is_global:
+        return peer
+    return request.headers.get("X-Forwarded-For", peer).rpartition(",")[2].strip()

@@ -1,21 +1,47 @@
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 from click.testing import CliRunner
 from sqlalchemy import select, update
+from werkzeug.security import generate_password_hash
 
-from app.accounts.login_throttling import count_attempt
+from app.accounts import login_throttling
+from app.accounts.login_throttling import Origin, count_attempt
 from app.accounts.password_links import create_first_link
 from app.cli.main import cli
+from app.console.accounts.sign_in import MARK_COOKIE
 from app.errors import InvalidInput
 from app.runtime import now
 from app.server.factory import create_app
 from models import LoginSession, Person, SignInLink, db, writing
-from tests.console.visitors import PASSWORD, Visitor, new_link
+from tests.console.visitors import PASSWORD, Visitor, new_link, signed_in
 
 
 def sign_in(app, name="owner", password=PASSWORD, url="/sign-in", status=200):
     return Visitor(app).open(url).press("Sign in", {"name": name, "password": password}, status)
+
+
+def visitor_at(app, **environ):
+    visitor = Visitor(app)
+    visitor.client.environ_base |= environ
+    return visitor
+
+
+def attempt(visitor, password=PASSWORD, name="owner", status=200):
+    return visitor.open("/sign-in").press("Sign in", {"name": name, "password": password}, status)
+
+
+def guess_until_refused(visitor):
+    for _ in range(5):
+        assert "name or the password is wrong" in attempt(visitor, "a wrong guess", status=422).text
+    assert "Too many wrong passwords" in attempt(visitor, status=422).text
+
+
+@pytest.fixture
+def stopped_clock(monkeypatch):
+    moment = now()
+    monkeypatch.setattr("app.accounts.sessions.now", lambda: moment)
 
 
 def first_link(app):
@@ -61,7 +87,7 @@ def test_signing_in_leads_to_the_wanted_page_if_it_is_ours(app, admin, wanted, r
 
 
 @pytest.mark.parametrize("name", ["owner", "nobody"])
-def test_guessing_is_slowed_whether_or_not_the_name_exists(app, admin, name):
+def test_guessing_is_slowed_whether_or_not_the_name_exists(app, admin, name, stopped_clock):
     for _ in range(5):
         assert "name or the password is wrong" in sign_in(app, name, "a wrong guess", status=422).text
 
@@ -70,13 +96,60 @@ def test_guessing_is_slowed_whether_or_not_the_name_exists(app, admin, name):
 
 def test_the_wait_doubles_with_each_guess(app):
     with app.app_context():
-        start = now()
+        start, origin = now(), Origin("10.0.0.1", is_known=False)
         for _ in range(5):
-            count_attempt("owner", start)
-        count_attempt("owner", start + timedelta(seconds=15))
+            count_attempt("owner", origin, start)
+        count_attempt("owner", origin, start + timedelta(seconds=15))
 
         with pytest.raises(InvalidInput, match="Try again in 30 s"):
-            count_attempt("Owner", start + timedelta(seconds=15))
+            count_attempt("Owner", origin, start + timedelta(seconds=15))
+
+
+def test_guesses_never_keep_a_person_from_a_browser_that_they_have_used(app, admin, monkeypatch, stopped_clock):
+    own = sign_in(app).press("Sign out")
+    monkeypatch.setattr(login_throttling, "HOURLY_ATTEMPTS", 6)
+
+    guess_until_refused(guesser := Visitor(app))
+
+    assert attempt(own).path == "/"
+    assert "Too many" in attempt(guesser, status=422).text
+    assert own.open("/account").press("Change", {"current_password": PASSWORD, "password": "x" * 12}).path == "/"
+
+
+@pytest.mark.parametrize("told_by", ["REMOTE_ADDR", "HTTP_X_FORWARDED_FOR"])
+def test_guesses_from_one_address_do_not_hold_up_another(app, admin, told_by, stopped_clock):
+    guess_until_refused(visitor_at(app, **{told_by: "10.0.0.1"}))
+
+    assert attempt(visitor_at(app, **{told_by: "10.0.0.2"})).path == "/"
+
+
+def test_many_addresses_share_an_hourly_limit_that_one_alone_cannot_reach(app):
+    start = now()
+
+    def is_let_in(name, address, seconds):
+        with app.app_context(), suppress(InvalidInput):
+            count_attempt(name, Origin(address, is_known=False), start + timedelta(seconds=seconds))
+            return True
+        return False
+
+    assert sum(is_let_in("owner", f"10.0.0.{number}", 0) for number in range(40)) == 30
+    assert is_let_in("owner", "10.0.1.1", 3600)
+    assert sum(is_let_in("other", "10.0.0.1", seconds) for seconds in range(0, 3600, 15)) == 13
+
+
+def test_a_known_browser_is_slowed_too_and_is_known_for_one_name_and_password_only(app, admin, stopped_clock):
+    signed_in(app, "auditor", "viewer")
+    with app.app_context(), writing() as session:
+        another_hash = generate_password_hash(PASSWORD, "pbkdf2:sha256:1")
+        session.execute(update(Person).filter_by(name="auditor").values(password_hash=another_hash))
+    colleague, forger, slowed, outdated = sign_in(app, "auditor"), Visitor(app), sign_in(app), sign_in(app)
+    forger.client.set_cookie(MARK_COOKIE, "é.0", path="/sign-in")
+    guess_until_refused(Visitor(app))
+    guess_until_refused(slowed)
+    admin.open("/account").press("Change", {"current_password": PASSWORD, "password": "x" * 12})
+
+    for visitor in (colleague, forger, outdated):
+        assert "Too many" in attempt(visitor, "x" * 12, status=422).text
 
 
 def test_a_cookie_works_on_another_node_until_signing_out(admin, settings):
