@@ -6,10 +6,12 @@ from flask import request
 
 from app.api.endpoints import ADMINS, VIEWERS, endpoint
 from app.errors import InvalidInput
-from app.experiments.history_uploads import HistoryReport, history_report
+from app.experiments import history_uploads
+from app.experiments.history_uploads import HistoryEntry, HistoryReport, history_report
 from app.fields import Id, parse
 from app.history.limits import UPLOAD_BYTES
 from app.history.options import ReadOptions
+from app.paging import Page, PageQuery
 from app.web.uploads import import_upload
 
 _OPTIONS = ReadOptions.model_json_schema()["properties"]
@@ -43,6 +45,21 @@ def upload_history() -> dict[str, Any]:
 def get_history(history_id: Id) -> dict[str, Any]:
     """Read a history's figures, and how its file was read."""
     return history_report(history_id).model_dump()
+
+
+@endpoint("GET /histories", VIEWERS)
+def list_histories(query: PageQuery) -> Page[HistoryEntry]:
+    """List the stored histories, newest first, each with the experiments that use it."""
+    return history_uploads.list_histories(query)
+
+
+@endpoint("DELETE /histories/{history_id}", ADMINS)
+def delete_history(history_id: Id, actor: str) -> HistoryEntry:
+    """Delete a history that no experiment uses.
+
+    While one does, the answer is 409. The history is then deleted with the last such experiment.
+    """
+    return history_uploads.delete_history(history_id, actor)
 
 
 def _read_options() -> ReadOptions:

@@ -24,8 +24,9 @@ def store_history(durations: Floats, finished: NDArray[np.bool_], report: dict[s
     return history.id
 
 
-def find_history(history_id: int) -> History:
-    history = db.session.get(History, history_id)
+def find_history(history_id: int, *, locked: bool = False) -> History:
+    """With `locked`, nobody else can delete the history or give it to an experiment until the transaction ends."""
+    history = db.session.get(History, history_id, with_for_update=locked or None)
     if history is None:
         raise NotFound(f"There is no history {history_id}")
     return history

@@ -9,7 +9,7 @@ from sqlalchemy.exc import IntegrityError
 from app.engine_sync.versions import pin_at_once, require_usable_engine
 from app.errors import Conflict
 from app.experiments import audit
-from app.experiments.histories import source_quantiles
+from app.experiments.histories import find_history, source_quantiles
 from app.experiments.later_steps import prepare_link, store_link
 from app.experiments.settings import NewExperiment
 from app.experiments.store import find_process, latest_experiment, new_revision
@@ -31,6 +31,8 @@ def create_experiment(process_key: str, new: NewExperiment, actor: str) -> Exper
         process = find_process(process_key)
         if (previous := latest_experiment(process.id)) and previous.state in OPEN_STATES:
             raise Conflict(f"Experiment {previous.id} is still open on this process; decide or stop it", "process")
+        if new.history.id:
+            find_history(new.history.id, locked=True)  # It may have been deleted since it was read.
         experiment = Experiment(
             process_id=process.id,
             state="running",

@@ -15,6 +15,7 @@ from app.experiments.store import find_experiment, locked_experiment, require_st
 from app.routing.later_steps import lock_later_rows
 from app.routing.plans import lock_plan
 from models import Experiment, History, Instance, Proposal, db, writing
+from models.erasure import erase_remains
 
 CHUNK_ROWS = 2000  # One transaction deletes this many instances, and routing waits while it does.
 CHUNK_PROPOSALS = 20
@@ -42,6 +43,7 @@ def delete_instance(process_key: str, key: str, actor: str) -> Deleted:
         for experiment_id in found:
             # The entry leaves the key out on purpose.
             audit.record(find_experiment(experiment_id), actor, "instance_deleted")
+    erase_remains()
     return Deleted(instances=len(found))
 
 
@@ -63,6 +65,7 @@ def delete_instances(experiment_id: int, actor: str) -> Deleted:
             total += len(_delete(session.connection(), is_ours & Instance.id.between(after + 1, end)))
         after = end
         time.sleep(PAUSE_SECONDS)
+    erase_remains()
     return Deleted(instances=total)
 
 
@@ -78,6 +81,7 @@ def delete_experiment(experiment_id: int, actor: str) -> Deleted:
         db.session.execute(delete(Experiment).filter_by(id=experiment_id))
         with suppress(IntegrityError), db.session.begin_nested():
             db.session.execute(delete(History).filter_by(id=history_id))
+    erase_remains(History)
     log.info("experiment_deleted", experiment_id=experiment_id, actor=actor, **deleted)
     return deleted
 

@@ -24,7 +24,7 @@ STATED = [
     (
         {"viewer token", "admin token"},
         "/api/v1",
-        """GET /processes/*/experiments, GET /processes/*/instances, GET /engines, GET /histories/*,
+        """GET /processes/*/experiments, GET /processes/*/instances, GET /engines, GET /histories, GET /histories/*,
         GET /experiments, GET /experiments/*, GET /experiments/*/audit, GET /experiments/*/batch-policies,
         GET /experiments/*/bpmn, GET /experiments/*/engine, GET /experiments/*/engine-starts,
         GET /experiments/*/exports/*, GET /experiments/*/learning-runs, GET /experiments/*/proposal,
@@ -34,7 +34,7 @@ STATED = [
     (
         {"admin token"},
         "/api/v1",
-        """POST /processes/*/experiments, DELETE /processes/*/instances, POST /histories,
+        """POST /processes/*/experiments, DELETE /processes/*/instances, POST /histories, DELETE /histories/*,
         POST /engines/*/check, POST /engines/*/histories,
         PATCH DELETE /experiments/*, DELETE /experiments/*/instances, PUT /experiments/*/bpmn,
         POST /experiments/*/cool-off, POST /experiments/*/resume, POST /experiments/*/stop,
@@ -53,6 +53,7 @@ STATED = [
         {"admin person"},
         "",
         """POST /demo, POST /engines/check, POST /proposals/*, GET POST /tokens, POST /tokens/revoke,
+        GET /histories, POST /histories/*/delete,
         GET POST /experiments/new, GET POST /experiments/new/details, POST /experiments/new/from-engine,
         GET POST /experiments/*/*, GET POST /experiments/*/delete, POST /experiments/*/learn,
         POST /experiments/*/setup, POST /experiments/*/engine, POST /experiments/*/engine/send-again,

@@ -1,14 +1,16 @@
 """The first step of a new experiment: where its history comes from."""
 
-from flask import request
+from flask import flash, render_template, request
 from flask.typing import ResponseReturnValue
 
-from app.console.shared.forms import Form
-from app.console.shared.pages import go_to, page
+from app.console.shared.forms import Form, query
+from app.console.shared.pages import current_user, go_to, page
 from app.engine_sync.history_import import HistoryImport, import_history
 from app.errors import InvalidInput
+from app.experiments import history_uploads
 from app.history.limits import UPLOAD_BYTES
 from app.history.options import SECONDS_PER, Ambiguous, ReadOptions
+from app.paging import PageQuery
 from app.runtime import settings
 from app.web.uploads import import_upload
 
@@ -41,6 +43,18 @@ def import_engine_history() -> ResponseReturnValue:
         engine, wanted = form.value("engine"), form.parse(HistoryImport)
         return go_to(".new_experiment", id=import_history(engine, wanted), engine=engine, definition=wanted.definition)
     return _show(form)
+
+
+@page("GET /histories", "admin")
+def list_histories() -> ResponseReturnValue:
+    return render_template("new/stored_histories.html", found=history_uploads.list_histories(query(PageQuery)))
+
+
+@page("POST /histories/<id:history_id>/delete", "admin")
+def delete_history(history_id: int) -> ResponseReturnValue:
+    history_uploads.delete_history(history_id, current_user().actor)
+    flash("The history is deleted.")
+    return go_to(".list_histories")
 
 
 def _show(form: Form, question: Ambiguous | None = None) -> ResponseReturnValue:
