@@ -25,7 +25,14 @@ class Person(Base):
     signed_in_at: Mapped[datetime | None]
 
 
-class SignInLink(Base):
+class Issued:
+    """Who made a link or a token, and so may still hold a copy of it."""
+
+    issuer: Mapped[str | None]  # This name outlasts the person. With None, it could have been anyone.
+    issuer_id: Mapped[int | None] = mapped_column(ForeignKey("people.id", ondelete="SET NULL"))
+
+
+class SignInLink(Issued, Base):
     __tablename__ = "sign_in_links"
 
     digest: Mapped[str] = mapped_column(primary_key=True)
@@ -44,7 +51,7 @@ class LoginSession(Base):
 
 
 class LoginAttempts(Base):
-    """Recent sign-in attempts with one name.
+    """Recent sign-in attempts with one name: from one browser, from one address, or from all unknown browsers.
 
     Unknown names are counted too, so that a wait does not reveal which exist.
     """

@@ -6,9 +6,10 @@ from sqlalchemy import CheckConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from models.database import Base
+from models.people import Issued
 
 
-class Token(Base):
+class Token(Issued, Base):
     """A revoked token keeps its row, so that its name in the audit trail never comes to mean another caller."""
 
     __tablename__ = "tokens"
@@ -20,3 +21,4 @@ class Token(Base):
     digest: Mapped[str] = mapped_column(unique=True)
     created_at: Mapped[datetime]
     revoked_at: Mapped[datetime | None]
+    review_reason: Mapped[str | None]  # This says why an admin should decide whether to keep it.

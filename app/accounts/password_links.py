@@ -6,6 +6,7 @@ from datetime import timedelta
 from sqlalchemy import delete, select
 from werkzeug.security import generate_password_hash
 
+from app.accounts.issuers import issued_by
 from app.accounts.people import NewPerson, find_person, insert_person
 from app.accounts.sessions import NewPassword, set_password
 from app.accounts.tokens import digest
@@ -26,11 +27,15 @@ class Welcome(Input):
     password: NewPassword
 
 
-def create_link(person_id: int, address: str) -> str:
-    """Make a link that replaces the person's earlier ones. It starts with `address` if no public URL is set."""
+def create_link(person_id: int, address: str, admin_id: int | None = None) -> str:
+    """Make a link that replaces the person's earlier ones. It starts with `address` if no public URL is set.
+
+    Without an admin, it is recorded as made on the command line.
+    """
     with writing() as session:
+        issuer = issued_by(admin_id)
         session.execute(delete(SignInLink).filter_by(person_id=find_person(person_id).id))
-        return _add_link(person_id, address)
+        return _add_link(person_id, address, **issuer)
 
 
 def create_first_link(address: str) -> str | None:
@@ -64,10 +69,10 @@ def use_link(code: str, welcome: Welcome) -> str:
         return set_password(person, password_hash)
 
 
-def _add_link(person_id: int | None, address: str) -> str:
+def _add_link(person_id: int | None, address: str, **issuer: object) -> str:
     code = secrets.token_urlsafe(32)
     db.session.execute(delete(SignInLink).where(SignInLink.expires_at < now()))
-    db.session.add(SignInLink(digest=digest(code), person_id=person_id, expires_at=now() + LINK_LIFETIME))
+    db.session.add(SignInLink(digest=digest(code), person_id=person_id, expires_at=now() + LINK_LIFETIME, **issuer))
     return f"{settings().public_url or address}{LINK_PATH}?code={code}"
 
 

@@ -5,6 +5,8 @@ import unicodedata
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
+from app.accounts.issuers import Withdrawal, withdraw_issued
+from app.accounts.tokens import outwait_caches
 from app.errors import Conflict, NotFound
 from app.fields import Input, Name
 from models import Person, db, writing
@@ -56,17 +58,32 @@ def person_named(name: str) -> Person | None:
     return db.session.scalar(select(Person).filter_by(folded_name=folded(name)))
 
 
-def change_role(person_id: int, change: RoleChange) -> None:
+def change_role(person_id: int, change: RoleChange) -> Withdrawal:
+    """Change a role. An admin who becomes a viewer loses the links and admin tokens that they issued."""
+    withdrawal = Withdrawal(revoked=[], to_review=[])
     with writing():
         _require_another_admin(person_id)
-        find_person(person_id).role = change.role
+        person = find_person(person_id)
+        if (person.role, change.role) == ("admin", "viewer"):
+            withdrawal = withdraw_issued(person, stays_viewer=True)
+        person.role = change.role
+    return _once_in_force(withdrawal)
 
 
-def remove_person(person_id: int) -> None:
-    """Remove a person, with their sessions and links. The audit trail keeps their name."""
+def remove_person(person_id: int) -> Withdrawal:
+    """Remove a person, with their sessions and what they issued. The audit trail keeps their name."""
     with writing() as session:
         _require_another_admin(person_id)
-        session.delete(find_person(person_id))
+        person = find_person(person_id)
+        withdrawal = withdraw_issued(person, stays_viewer=False)
+        session.delete(person)
+    return _once_in_force(withdrawal)
+
+
+def _once_in_force(withdrawal: Withdrawal) -> Withdrawal:
+    if withdrawal["revoked"]:
+        outwait_caches()
+    return withdrawal
 
 
 def _require_another_admin(person_id: int) -> None:

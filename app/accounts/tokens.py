@@ -11,6 +11,7 @@ from typing import Literal, cast
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
+from app.accounts.issuers import issued_by
 from app.errors import Conflict, NotFound
 from app.fields import Input, Name
 from app.runtime import now, per_app, settings
@@ -18,7 +19,7 @@ from models import Token, db, writing
 
 Role = Literal["engine", "viewer", "admin"]
 
-# A worker caches a token for this long before it asks the database again. `revoke_token` waits just as long.
+# A worker caches a token for this long before it asks the database again.
 TRUST_SECONDS = 0.5
 SETTINGS_TOKEN_NAME = "VARIANTRY_ADMIN_TOKEN"
 
@@ -43,22 +44,29 @@ class _Trusted(dict[str, tuple[Caller, float]]):
     """A cache of callers by token digest, each with the moment at which its entry expires."""
 
 
-def create_token(new: NewToken) -> str:
-    secret = "vt_" + secrets.token_urlsafe(32)
-    try:
-        with writing() as session:
-            session.add(Token(name=new.name, role=new.role, digest=digest(secret), created_at=now()))
-    except IntegrityError:
-        raise Conflict(f"A token named {new.name!r} exists or was revoked; choose another name", "name") from None
-    return secret
+def create_token(new: NewToken, admin_id: int | None = None) -> str:
+    """Return a new token's secret. Without an admin, it is recorded as made on the command line."""
+    with writing():
+        return _insert_token(new, **issued_by(admin_id))
 
 
 def create_first_token() -> str | None:
     """Create an admin token, unless one is set in the environment or any token was ever made."""
     if not settings().admin_token and not list_tokens():
-        with suppress(Conflict):  # Another node created the token first, and prints it.
-            return create_token(NewToken(name="first-admin", role="admin"))
+        with suppress(Conflict), writing():  # Another node created the token first, and prints it.
+            # It gets no issuer, because anyone who reads the first start's output has it.
+            return _insert_token(NewToken(name="first-admin", role="admin"))
     return None
+
+
+def _insert_token(new: NewToken, **issuer: object) -> str:
+    secret = "vt_" + secrets.token_urlsafe(32)
+    db.session.add(Token(name=new.name, role=new.role, digest=digest(secret), created_at=now(), **issuer))
+    try:
+        db.session.flush()
+    except IntegrityError:
+        raise Conflict(f"A token named {new.name!r} exists or was revoked; choose another name", "name") from None
+    return secret
 
 
 def list_tokens() -> list[Token]:
@@ -67,11 +75,30 @@ def list_tokens() -> list[Token]:
 
 def revoke_token(name: str) -> None:
     """When this returns, no worker on any node accepts the token."""
-    with writing() as session:
-        token = session.scalar(select(Token).filter_by(name=name))
-        if token is None:
-            raise NotFound(f"There is no token named {name!r}")
-        token.revoked_at = token.revoked_at or now()
+    with writing():
+        token = _find_token(name)
+        token.revoked_at, token.review_reason = token.revoked_at or now(), None
+    outwait_caches()
+
+
+def keep_token(name: str) -> None:
+    """End a token's review, and leave it working."""
+    with writing():
+        token = _find_token(name)
+        if token.revoked_at:
+            raise Conflict(f"The token {name!r} is revoked; make a new one")
+        token.review_reason = None
+
+
+def _find_token(name: str) -> Token:
+    token = db.session.scalar(select(Token).filter_by(name=name))
+    if token is None:
+        raise NotFound(f"There is no token named {name!r}")
+    return token
+
+
+def outwait_caches() -> None:
+    """Wait until no worker still trusts a token that has just been revoked."""
     time.sleep(TRUST_SECONDS)
 
 

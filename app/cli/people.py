@@ -4,8 +4,9 @@ from typing import get_args
 
 import click
 
+from app.accounts.issuers import withdrawal_text
 from app.accounts.password_links import create_link
-from app.accounts.people import NewPerson, add_person, list_people, person_named
+from app.accounts.people import NewPerson, add_person, list_people, person_named, remove_person
 from app.cli.database import opened_database
 from app.errors import NotFound
 from app.fields import parse
@@ -37,10 +38,18 @@ def add(name: str, role: str, url: str) -> None:
 def link(name: str, url: str) -> None:
     """Print a one-time link with which a person chooses a new password."""
     with opened_database():
-        found = person_named(name)
-        if found is None:
-            raise NotFound(f"Nobody is named {name!r}; see `variantry person list` and `variantry person add`")
-        click.echo(create_link(found.id, url.rstrip("/")))
+        click.echo(create_link(_id_of(name), url.rstrip("/")))
+
+
+@person.command()
+@click.argument("name")
+def remove(name: str) -> None:
+    """Remove a person, and end the sign-in links, admin tokens and viewer tokens that they made."""
+    with opened_database():
+        withdrawal = remove_person(_id_of(name))
+    click.echo(f"Removed {name}. {withdrawal_text(withdrawal)}".strip())
+    if withdrawal["to_review"]:
+        click.echo("Next: variantry token review")
 
 
 @person.command("list")
@@ -49,3 +58,10 @@ def list_() -> None:
     with opened_database():
         for each in list_people():
             click.echo(f"{each.name}\t{each.role}")
+
+
+def _id_of(name: str) -> int:
+    found = person_named(name)
+    if found is None:
+        raise NotFound(f"Nobody is named {name!r}; see `variantry person list` and `variantry person add`")
+    return found.id

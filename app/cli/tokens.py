@@ -4,14 +4,14 @@ from typing import get_args
 
 import click
 
-from app.accounts.tokens import NewToken, Role, create_token, list_tokens, revoke_token
+from app.accounts.tokens import NewToken, Role, create_token, keep_token, list_tokens, revoke_token
 from app.cli.database import opened_database
 from app.fields import parse
 
 
 @click.group()
 def token() -> None:
-    """Make, list and revoke API tokens."""
+    """Make, list, review and revoke API tokens."""
 
 
 @token.command()
@@ -25,11 +25,29 @@ def create(name: str, role: str) -> None:
 
 @token.command("list")
 def list_() -> None:
-    """List the tokens' names and roles."""
+    """List the tokens' names, roles and issuers."""
     with opened_database():
         for each in list_tokens():
             status = f"revoked {each.revoked_at:%Y-%m-%d}" if each.revoked_at else f"made {each.created_at:%Y-%m-%d}"
-            click.echo(f"{each.name}\t{each.role}\t{status}")
+            click.echo(f"{each.name}\t{each.role}\t{status}\tissuer: {each.issuer or 'not recorded'}")
+
+
+@token.command()
+def review() -> None:
+    """List the tokens that a former admin may still hold. Keep or revoke each."""
+    with opened_database():
+        for each in list_tokens():
+            if each.review_reason:
+                click.echo(f"{each.name}\t{each.role}\t{each.review_reason}")
+
+
+@token.command()
+@click.argument("name")
+def keep(name: str) -> None:
+    """End a token's review, and leave it working."""
+    with opened_database():
+        keep_token(name)
+    click.echo(f"Kept {name}")
 
 
 @token.command()

@@ -53,7 +53,7 @@ STATED = [
         {"admin person"},
         "",
         """POST /demo, POST /engines/check, POST /proposals/*, GET POST /tokens, POST /tokens/revoke,
-        GET /histories, POST /histories/*/delete,
+        POST /tokens/keep, GET /histories, POST /histories/*/delete,
         GET POST /experiments/new, GET POST /experiments/new/details, POST /experiments/new/from-engine,
         GET POST /experiments/*/*, GET POST /experiments/*/delete, POST /experiments/*/learn,
         POST /experiments/*/setup, POST /experiments/*/engine, POST /experiments/*/engine/send-again,

@@ -4,8 +4,9 @@ from flask import flash
 from flask.typing import ResponseReturnValue
 
 from app.accounts import password_links, people, tokens
+from app.accounts.issuers import Withdrawal, withdrawal_text
 from app.console.shared.forms import Form
-from app.console.shared.pages import go_to, own_address, page
+from app.console.shared.pages import current_user, go_to, own_address, page
 from app.fields import Input, Name
 
 _NEW_PERSON = {"role": "viewer"}
@@ -26,7 +27,7 @@ def list_people() -> ResponseReturnValue:
 
 @page("POST /people/<id:person_id>/link", "admin")
 def invite(person_id: int) -> ResponseReturnValue:
-    link, form = password_links.create_link(person_id, own_address()), Form(_NEW_PERSON)
+    link, form = password_links.create_link(person_id, own_address(), current_user().id), Form(_NEW_PERSON)
     form.reset()
     invited = people.find_person(person_id)
     return form.render(
@@ -40,16 +41,17 @@ def invite(person_id: int) -> ResponseReturnValue:
 
 @page("POST /people/<id:person_id>/role", "admin")
 def change_role(person_id: int) -> ResponseReturnValue:
-    people.change_role(person_id, Form().parse(people.RoleChange))
-    flash("The role is changed.")
-    return go_to(".list_people")
+    return _report("The role is changed.", people.change_role(person_id, Form().parse(people.RoleChange)))
 
 
 @page("POST /people/<id:person_id>/remove", "admin")
 def remove_person(person_id: int) -> ResponseReturnValue:
-    people.remove_person(person_id)
-    flash("The person is removed, and signed out everywhere.")
-    return go_to(".list_people")
+    return _report("The person is removed, and signed out everywhere.", people.remove_person(person_id))
+
+
+def _report(change: str, withdrawal: Withdrawal) -> ResponseReturnValue:
+    flash(f"{change} {withdrawal_text(withdrawal)}")
+    return go_to(".list_tokens" if withdrawal["to_review"] else ".list_people")
 
 
 @page("GET POST /tokens", "admin")
@@ -57,7 +59,7 @@ def list_tokens() -> ResponseReturnValue:
     form, secret = Form({"role": "engine"}), None
     if form.is_sent:
         with form.checking():
-            secret = tokens.create_token(form.parse(tokens.NewToken))
+            secret = tokens.create_token(form.parse(tokens.NewToken), current_user().id)
             form.reset()
     return form.render("accounts/tokens.html", tokens=tokens.list_tokens(), secret=secret)
 
@@ -66,4 +68,11 @@ def list_tokens() -> ResponseReturnValue:
 def revoke_token() -> ResponseReturnValue:
     tokens.revoke_token(Form().parse(Named).name)
     flash("The token is revoked.")
+    return go_to(".list_tokens")
+
+
+@page("POST /tokens/keep", "admin")
+def keep_token() -> ResponseReturnValue:
+    tokens.keep_token(Form().parse(Named).name)
+    flash("The token is kept.")
     return go_to(".list_tokens")
