@@ -14,8 +14,8 @@ from app.wording import number_text
 from models import BatchPolicy, Experiment, db
 
 # These are one segment's means and scales, by variant and parameter name. Fixed parameters have none.
-Gaussians = dict[str, dict[str, Gaussian]]
-Values = dict[str, float]  # These are one variant's values, by parameter name.
+type Gaussians = dict[str, dict[str, Gaussian]]
+type Values = dict[str, float]  # These are one variant's values, by parameter name.
 
 NOTICEABLE_MOVE = 0.25  # A change in a mean or a scale is worth a person's attention from this share of the scale on.
 

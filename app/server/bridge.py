@@ -19,9 +19,9 @@ from wsgiref.types import WSGIApplication, WSGIEnvironment
 from werkzeug.exceptions import ClientDisconnected
 from werkzeug.wsgi import ClosingIterator
 
-Message = dict[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
+type Message = dict[str, Any]
+type Receive = Callable[[], Awaitable[Message]]
+type Send = Callable[[Message], Awaitable[None]]
 
 THREADS = 64  # Most wait for a shared commit, which costs no CPU.
 BUFFER_BYTES = 256 * 1024  # Holds most bulk calls. A longer body is read by the application, if it admits the caller.
