@@ -3,33 +3,40 @@
 import json
 import os
 import sys
+from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-import requests
 from SpiffWorkflow.bpmn import BpmnWorkflow
 from SpiffWorkflow.bpmn.script_engine import PythonScriptEngine, TaskDataEnvironment
 from SpiffWorkflow.spiff.parser import SpiffBpmnParser
 from SpiffWorkflow.util.task import TaskState
 
+from variantry_client import Client, Unavailable
+
 
 class VariantryScriptEngine(PythonScriptEngine):
     """Gives models the function `now()`, and sends their service tasks to Variantry."""
 
-    def __init__(self, url, token, clock=lambda: datetime.now(UTC)):
+    def __init__(self, client, clock=lambda: datetime.now(UTC)):
         super().__init__(TaskDataEnvironment({"now": lambda: clock().isoformat()}))
-        self._url = url
-        self._session = requests.Session()
-        self._session.headers["Authorization"] = f"Bearer {token}"
+        self._client = client
 
     def call_service(self, task, operation_name, operation_params):
-        """Never raises: the model decides what a case does without Variantry."""
-        path, body = (operation_params[name]["value"] for name in ("path", "body"))
+        """A refusal, such as of a wrong token, is raised to whoever runs the case."""
+        operation = {"variantry/route": self._route, "variantry/complete": self._complete}[operation_name]
+        return json.dumps(operation(**{name: each["value"] for name, each in operation_params.items()}))
+
+    def _route(self, started_at, **case):
+        return asdict(self._client.route(**case, started_at=datetime.fromisoformat(started_at)))
+
+    def _complete(self, process, end):
+        """Returns whether Variantry heard it. If not, the model tries again later."""
         try:
-            response = self._session.post(f"{self._url}/api/v1/{path}", json=body, timeout=5)
-            return json.dumps({**response.json(), "http_status": response.status_code})
-        except requests.RequestException:
-            return json.dumps({"http_status": None})
+            self._client.complete(process, **end | {"ended_at": datetime.fromisoformat(end["ended_at"])})
+        except Unavailable:
+            return False
+        return True
 
 
 class Loans:
@@ -57,7 +64,8 @@ def complete(case, task):
 
 
 if __name__ == "__main__":
-    loans = Loans(VariantryScriptEngine(os.environ["VARIANTRY_URL"], os.environ["VARIANTRY_TOKEN"]))
+    client = Client(os.environ["VARIANTRY_URL"], os.environ["VARIANTRY_TOKEN"], patience=5)
+    loans = Loans(VariantryScriptEngine(client))
     case = loans.open(*sys.argv[1:])
     while task := waiting_task(case):
         print(f"{task.workflow.spec.name}: {task.task_spec.bpmn_name}")

@@ -2,6 +2,7 @@
 
 import json
 import random
+import socket
 import threading
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -16,6 +17,7 @@ from tests.engines.fakes.server import now
 from tests.engines.scenes import open_experiment, stored
 from tests.support.api import ADMIN_TOKEN
 from tests.support.live import eventually, running_service
+from variantry_client import Client, Refused
 
 EXAMPLE = json.loads((Path(__file__).parents[2] / "examples" / "experiment.json").read_text())
 # Mean hours per user task. The current version has two tasks, the fast track one.
@@ -30,9 +32,9 @@ HOURS = {
 class Office:
     """Works through the example's cases on a clock of its own, so that days pass at once."""
 
-    def __init__(self, url, token=ADMIN_TOKEN):
+    def __init__(self, client):
         self.time, self.random = datetime(2020, 1, 1, tzinfo=UTC), random.Random(1)
-        self.script_engine = VariantryScriptEngine(url, token, lambda: self.time)
+        self.script_engine = VariantryScriptEngine(client, lambda: self.time)
         self.loans = Loans(self.script_engine)
 
     def handle(self, key, customer):
@@ -60,7 +62,7 @@ def service(tmp_path_factory, migrated_template):
 
 
 def test_spiffworkflow_goes_from_the_first_batch_to_the_right_winner_per_segment(service):
-    api, office = service.api, Office(service.url)
+    api, office = service.api, Office(Client(service.url, ADMIN_TOKEN, timeout=60))
     history = [3600 * 10 * office.random.lognormvariate(0, 0.4) for _ in range(200)]
     # Under the default goal a loser may be starved before it is proven to lose.
     settings = EXAMPLE | {"history": {"durations": history}, "goal": "decide_soonest"}
@@ -90,13 +92,16 @@ def test_spiffworkflow_goes_from_the_first_batch_to_the_right_winner_per_segment
     ]
 
 
-@pytest.mark.parametrize("trouble", ["down", "wrong token"])
-def test_without_an_answer_spiffworkflow_runs_the_default_and_keeps_its_report(service, trouble):
-    with FakeCamunda7() as gone:
-        pass
-    office = Office(gone.origin) if trouble == "down" else Office(service.url, "wrong")
+def test_spiffworkflow_does_not_hide_a_wrong_token(service):
+    with pytest.raises(Refused, match="401"):
+        Office(Client(service.url, "wrong", timeout=60)).handle("refused", "public")
 
-    case, process = office.handle("unheard", "public")
+
+def test_without_an_answer_spiffworkflow_runs_the_default_and_keeps_its_report():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        with Client(url, ADMIN_TOKEN, timeout=0.1, patience=0.1) as client:
+            case, process = Office(client).handle("unheard", "public")
 
     [timer] = [
         task
