@@ -65,7 +65,7 @@ def test_the_server_refuses_what_is_too_large_without_reading_it(live, subtests)
 
     live.api.create()
     for each in ENDPOINTS:
-        if each.body or each.path == "/histories":
+        if each.body or (each.method, each.path) == ("POST", "/histories"):
             head = f"{each.method} /api/v1{re.sub('{.*?}', '1', each.path)} HTTP/1.1\r\n"
             head += f"Content-Type: multipart/form-data; boundary=x\r\nContent-Length: {each.max_bytes + 1}"
             with subtests.test(f"{each.method} {each.path}"):  # The body is never sent.
