@@ -29,13 +29,17 @@ def migrate() -> None:
     if _is_current():  # Then a command needs neither the lock nor room on the disk.
         return
     with writing(migrating=True) as session:
-        connection = session.connection()
-        if connection.dialect.name == "postgresql":
-            connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
-        try:
-            command.upgrade(alembic_config(connection), "head")
-        except CommandError as error:
-            raise Conflict(f"This database was written by a newer Variantry; upgrade to open it. {error}") from error
+        upgrade(session.connection())
+
+
+def upgrade(connection: Connection) -> None:
+    """Run the migrations in the connection's transaction, which must be a `migrating` one."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+    try:
+        command.upgrade(alembic_config(connection), "head")
+    except CommandError as error:
+        raise Conflict(f"This database was written by a newer Variantry; upgrade to open it. {error}") from error
 
 
 def _is_current() -> bool:

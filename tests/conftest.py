@@ -18,6 +18,7 @@ from models import db
 from models.schema import migrate
 from tests.support.api import ADMIN_TOKEN, Api
 from tests.support.live import running_service
+from tests.support.postgres import INITDB, private_postgres
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -63,6 +64,14 @@ def migrated_template(tmp_path_factory):
             db.session.remove()
             db.engine.dispose()
         yield url
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    if INITDB is None:
+        pytest.skip("PostgreSQL's initdb is not installed")
+    with private_postgres() as server:
+        yield server
 
 
 @pytest.fixture

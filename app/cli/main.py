@@ -17,6 +17,7 @@ COMMANDS = {
     "person": "app.cli.people:person",
     "token": "app.cli.tokens:token",
     "backup": "app.cli.backup:backup",
+    "copy-to-postgresql": "app.cli.transfer:copy_to_postgresql",
     "worker": "app.cli.learning:worker",
     "learn": "app.cli.learning:learn",
 }

@@ -6,7 +6,6 @@ from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from pathlib import Path
 
-import psycopg
 import structlog
 from sqlalchemy import text, update
 
@@ -54,12 +53,7 @@ def databases(kind):
         server = stack.enter_context(private_postgres(folder.parent)) if kind == "PostgreSQL" else None
 
         def new_url():
-            name = f"bench{next(numbers)}"
-            if server is None:
-                return f"sqlite:///{folder}/{name}.db"
-            with psycopg.connect(server.url, autocommit=True) as connection:
-                connection.execute(f"CREATE DATABASE {name}")
-            return f"{server.url.rpartition('/')[0]}/{name}"
+            return server.new_database() if server else f"sqlite:///{folder}/bench{next(numbers)}.db"
 
         yield folder, new_url
 

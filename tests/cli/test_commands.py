@@ -6,12 +6,7 @@ import requests
 from requests.adapters import Retry
 
 from app.cli import demo
-from tests.support.live import COMMAND, environment, eventually, free_port, running_service
-
-
-def run(database_url, *arguments, **settings):
-    env = environment(database_url, **settings)
-    return subprocess.run([COMMAND, *arguments], env=env, capture_output=True, text=True, check=False)
+from tests.support.live import COMMAND, environment, eventually, free_port, run, running_service
 
 
 def test_a_first_start_migrates_and_shows_a_token_that_works(tmp_path, empty_database_url):

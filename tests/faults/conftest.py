@@ -4,21 +4,12 @@ import sys
 import pytest
 
 from tests.support import live
-from tests.support.postgres import INITDB, private_postgres
 
 
 @pytest.fixture
 def sqlite_only():
     if os.environ.get("TEST_POSTGRES_URL"):
         pytest.skip("this fault is SQLite's own")
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    if INITDB is None:
-        pytest.skip("PostgreSQL's initdb is not installed")
-    with private_postgres() as server:
-        yield server
 
 
 @pytest.fixture

@@ -48,6 +48,11 @@ def environment(database_url, **settings):
     return os.environ | {f"VARIANTRY_{name.upper()}": str(value) for name, value in ours.items()}
 
 
+def run(database_url, *arguments, **settings):
+    env = environment(database_url, **settings)
+    return subprocess.run([COMMAND, *arguments], env=env, capture_output=True, text=True, check=False)
+
+
 @contextmanager
 def running_service(folder, database_url, *options, port=None, **settings):
     port = port or free_port()

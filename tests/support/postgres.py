@@ -4,8 +4,11 @@ import os
 import shutil
 import subprocess
 import tempfile
+import uuid
 from contextlib import contextmanager
 from pathlib import Path
+
+import psycopg
 
 from tests.support.live import free_port
 
@@ -25,6 +28,12 @@ class Postgres:
 
     def start(self):
         self.run("pg_ctl", "-l", "log", "-o", f"-p {self.port} -k {self.folder} -h 127.0.0.1", "start")
+
+    def new_database(self, options=""):
+        name = f"test_{uuid.uuid4().hex}"
+        with psycopg.connect(self.url, autocommit=True) as server:
+            server.execute(f"CREATE DATABASE {name} TEMPLATE template0 {options}")
+        return f"{self.url.rpartition('/')[0]}/{name}"
 
     def crash(self):
         self.run("pg_ctl", "-m", "immediate", "stop", check=False)
