@@ -15,7 +15,7 @@ def number_columns(connection: Connection, query: Select[*tuple[Any, ...]]) -> d
     """Return the query's columns by name, in the order of the first one's values.
 
     An integer column must hold no null, and a float's null becomes NaN. An aggregate may take its rows in any order, so
-    each row travels whole and is sorted here. That takes half the time of an ORDER BY in an aggregate per column.
+    each row travels whole and is sorted here.
     """
     columns, is_sqlite = query.subquery().columns, connection.dialect.name == "sqlite"
     kinds = {name: "f8" if isinstance(column.type, Float) else "i8" for name, column in columns.items()}
