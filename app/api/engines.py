@@ -7,10 +7,12 @@ from flask import Response, request
 from app.api.endpoints import ADMINS, MEGABYTE, VIEWERS, endpoint
 from app.engine_sync import connections, versions
 from app.engine_sync.connections import EngineView
+from app.engine_sync.diagnosis import Diagnosis, diagnose
 from app.engine_sync.history_import import HistoryImport, import_history
 from app.engine_sync.starting import SendAgain, send_again
 from app.engine_sync.status import EngineStatus, engine_status
 from app.engine_sync.versions import ForVariant, VersionView
+from app.engine_sync.wrapping import WrapperOptions, wrapper_file
 from app.errors import InvalidInput
 from app.experiments.history_uploads import HistoryReport, history_report
 from app.fields import Id, Name
@@ -21,6 +23,7 @@ from app.web.responses import model_response
 
 _FILE = {"type": "string", "format": "binary"}
 _UPLOAD = {"type": "object", "required": ["file"], "properties": {"file": _FILE}}
+_DOWNLOAD = {"responses": {"200": {"description": "OK", "content": {"application/octet-stream": {"schema": _FILE}}}}}
 
 
 class Sent(TypedDict):
@@ -37,9 +40,9 @@ def list_engines() -> Page[EngineView]:
 
 
 @endpoint("POST /engines/{engine}/check", ADMINS)
-def check_engine(engine: Name) -> EngineView:
-    """Call an engine now. `error` says what is wrong, if anything."""
-    return connections.check_engine(engine)
+def check_engine(engine: Name) -> Diagnosis:
+    """Try an engine's connection, clock, permissions, history and definitions now."""
+    return diagnose(engine)
 
 
 @endpoint("POST /engines/{engine}/histories", ADMINS, 201, returns=HistoryReport)
@@ -67,14 +70,16 @@ def deploy_variant(experiment_id: Id, query: ForVariant, actor: str) -> VersionV
     return versions.deploy_variant(experiment_id, query.variant, request.files["file"].read(), actor)
 
 
-@endpoint(
-    "GET /experiments/{experiment_id}/bpmn",
-    VIEWERS,
-    openapi={"responses": {"200": {"description": "OK", "content": {"application/octet-stream": {"schema": _FILE}}}}},
-)
+@endpoint("GET /experiments/{experiment_id}/bpmn", VIEWERS, openapi=_DOWNLOAD)
 def download_variant(experiment_id: Id, query: ForVariant) -> Response:
     """Download the BPMN file that was deployed for a variant."""
     return model_response(*versions.deployed_model(experiment_id, query.variant))
+
+
+@endpoint("GET /experiments/{experiment_id}/wrapper", VIEWERS, openapi=_DOWNLOAD)
+def download_wrapper(experiment_id: Id, query: WrapperOptions) -> Response:
+    """Download the wrapper model, in which the experiment's cases start."""
+    return model_response(*wrapper_file(experiment_id, query))
 
 
 @endpoint("GET /experiments/{experiment_id}/engine-starts", VIEWERS)

@@ -11,6 +11,7 @@ from app.errors import VariantryError
 COMMANDS = {
     "serve": "app.cli.serve:serve",
     "demo": "app.cli.demo:demo",
+    "engine": "app.cli.engine:engine",
     "history": "app.cli.history:history",
     "export": "app.cli.export:export_records",
     "simulate": "app.cli.simulate:simulate",

@@ -3,8 +3,9 @@
 from flask import render_template, request
 from flask.typing import ResponseReturnValue
 
-from app.console.shared.pages import go_to, page
+from app.console.shared.pages import page
 from app.engine_sync import connections
+from app.engine_sync.diagnosis import diagnose
 
 
 @page("GET /engines", "viewer")
@@ -14,5 +15,5 @@ def list_engines() -> ResponseReturnValue:
 
 @page("POST /engines/check", "admin")
 def check_engine() -> ResponseReturnValue:
-    connections.check_engine(request.form["engine"])
-    return go_to(".list_engines")
+    diagnosis = diagnose(request.form["engine"])
+    return render_template("engines.html", engines=connections.list_engines(), diagnosis=diagnosis)

@@ -5,10 +5,12 @@ from typing import Any, cast
 
 from sqlalchemy import ColumnElement, func, select, update
 
-from app.engine_sync.connections import tracked_client
+from app.engine_sync.connections import client, tracked_client
 from app.engine_sync.versions import engine_and_definitions, engine_name, pin_versions
-from app.engines.errors import EngineError
+from app.engines.errors import EngineError, EngineUnavailable
 from app.engines.interface import EndedInstance
+from app.engines.wrappers.outline import wrapper_definition
+from app.errors import VariantryError
 from app.experiments.later_steps import earlier_experiments
 from app.experiments.store import find_experiment, locked_experiment
 from app.routing.completions import Completion, complete
@@ -26,6 +28,7 @@ OVERLAP = timedelta(hours=1)  # Each collection reads this far back again, becau
 # This often, it reads back to the oldest running instance, for rows that came later still.
 SWEEP_EVERY = timedelta(days=1)
 CLOCK_MARGIN = timedelta(days=1)  # An engine's clock may be off by a time zone.
+SHOWN_WITHIN = timedelta(minutes=5)  # By then, an instance that has started must be in the engine's history.
 
 
 def collect(experiment_id: int) -> None:
@@ -108,14 +111,37 @@ def _first_end_to_read(experiment_id: int, present: datetime) -> datetime | None
 
 def _read(experiment_id: int, since: datetime, began_at: datetime) -> None:
     pin_versions(experiment_id)
-    experiment = find_experiment(experiment_id)
-    name, definitions = engine_and_definitions(experiment)
-    process_id, process_key = experiment.process_id, experiment.process.key
+    name, definitions = engine_and_definitions(find_experiment(experiment_id))
     with tracked_client(name) as engine:
         for page in engine.ended(sorted(set(definitions)), since):
-            _record(process_key, _ours(page, experiment_id, process_id, definitions))
+            record_ends(experiment_id, page)
             # The cursor never passes our own time. If the engine's clock is ahead, later rows would be skipped.
             _store(experiment_id, read_until=min(page[-1].ended_at, began_at))
+    _require_visible(experiment_id, name, definitions)
+
+
+def _require_visible(experiment_id: int, name: str, definitions: list[str]) -> None:
+    """A history that is switched off, or that we may not read, looks as if nothing had ended."""
+    wrapper = wrapper_definition(find_experiment(experiment_id).process.key)
+    overdue = select(Instance.variant, func.count(Instance.engine_instance_id)).where(
+        Instance.experiment_id == experiment_id, Instance.ended_at.is_(None), Instance.started_at < now() - SHOWN_WITHIN
+    )
+    variants = db.session.execute(overdue.group_by(Instance.variant)).all()
+    engine = client(name)
+    for variant, confirmed in variants:
+        # A case that was only routed may never have begun, so it takes a confirmed start or an unrecorded wrapper.
+        if not engine.shows_any(definitions[variant]) and (confirmed or engine.history_depth(wrapper) == "nothing"):
+            raise EngineUnavailable(
+                f"The engine's history shows no instance of {definitions[variant]}, though cases have started. "
+                "Check its history level, and the permission to read it."
+            )
+
+
+def record_ends(experiment_id: int, page: list[EndedInstance]) -> list[VariantryError]:
+    """Store the ends of those instances that are the experiment's, and return the reasons for any that were refused."""
+    experiment = find_experiment(experiment_id)
+    _, definitions = engine_and_definitions(experiment)
+    return _record(experiment.process.key, _ours(page, experiment_id, experiment.process_id, definitions))
 
 
 def _ours(
@@ -140,7 +166,7 @@ def _ours(
     return list(ours.values())
 
 
-def _record(process_key: str, ours: list[tuple[InstanceRow, EndedInstance]]) -> None:
+def _record(process_key: str, ours: list[tuple[InstanceRow, EndedInstance]]) -> list[VariantryError]:
     """Store the collected ends.
 
     An end that a callback reported earlier is kept, unless it says `completed` and the engine says otherwise. That
@@ -154,8 +180,9 @@ def _record(process_key: str, ours: list[tuple[InstanceRow, EndedInstance]]) -> 
             record_started(session, identified)
             for instance_id, outcome in overruled.items():
                 change_outcome(session.connection(), instance_id, "completed", outcome)
-    if completions := [_completion(ended) for row, ended in ours if row["outcome"] is None]:
-        complete(process_key, completions)
+    completions = [_completion(ended) for row, ended in ours if row["outcome"] is None]
+    results = complete(process_key, completions) if completions else []
+    return [result for result in results if isinstance(result, VariantryError)]
 
 
 def _completion(ended: EndedInstance) -> Completion:

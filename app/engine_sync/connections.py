@@ -127,13 +127,6 @@ def probe(name: str) -> EngineUnavailable | None:
     return None
 
 
-def check_engine(name: str) -> EngineView:
-    require_configured(name)
-    with engine_slot(name):
-        probe(name)
-    return engine_view(name)
-
-
 def require_configured(name: str) -> None:
     if name not in settings().engines:
         known = ", ".join(settings().engines) or "none"

@@ -21,7 +21,7 @@ from app.engine_sync.connections import (
     probe,
     record_contact,
 )
-from app.engine_sync.versions import pin_versions
+from app.engine_sync.versions import pin_versions, require_version
 from app.engines.errors import AnswerLost, EngineError, EngineFailed, EngineRefused, EngineUnavailable
 from app.engines.interface import VARIANT_VARIABLE, Engine
 from app.errors import VariantryError
@@ -38,6 +38,8 @@ REQUEST_SECONDS = 20  # What a bulk request has not sent by then is left to the 
 FOLLOW_UPS_AT_ONCE = 200
 SETTLING = timedelta(minutes=5)  # After this, an engine is taken to have committed or dropped a start.
 SHORTEST_PAUSE, LONGEST_PAUSE = timedelta(seconds=1), timedelta(minutes=5)
+# A start that the engine has failed this often, and for this long, is taken to be at fault itself.
+MOST_FAILED_SENDS, LONGEST_FAILING = 5, timedelta(hours=1)
 TIMEOUTS_PER_SEND = 6  # One send can take this many timeouts, counting the token, the retries and the call.
 
 
@@ -143,9 +145,8 @@ def _send_group(name: str, instance_ids: Sequence[int], threads: ThreadPoolExecu
         _postpone(name, in_doubt, None)
 
     def start_one(start: _Start) -> str:
-        if (version_id := versions[start.experiment_id].get(start.variant)) is None:
-            raise EngineRefused(f"The engine has no process {start.definition}; deploy it first.")
-        return engine.start(version_id, start.key, start.variables)
+        version = require_version(versions[start.experiment_id], start.variant, start.definition)
+        return engine.start(version.id, start.key, start.variables)
 
     if claimed:
         answers = list(threads.map(lambda start: _answer(start_one, start), claimed))
@@ -186,7 +187,8 @@ def _is_safe_to_send(name: str, engine: Engine, start: _Start, looked_at: dateti
     if start.state == "waiting":
         return True
     assert start.sent_at is not None
-    return looked_at >= start.sent_at + _lease(name) + SETTLING and engine.shows_every_start()
+    has_settled = looked_at >= start.sent_at + _lease(name) + SETTLING
+    return has_settled and engine.starts_in_one_transaction and engine.shows_any(start.definition)
 
 
 def _claim(name: str, starts: list[_Start]) -> list[_Start]:
@@ -217,7 +219,7 @@ def _record_answers(name: str, engine: Engine, answers: list[tuple[_Start, str |
         lock_processes(session, [start.instance_id for start, _ in answers])
         record_started(session, {start.instance_id: answer for start, answer in answers if isinstance(answer, str)})
         for start, error in failures:
-            state = _state_after(engine, error)
+            state = _state_after(engine, start, error)
             due_at = None if state == "refused" else _next_try(start.asked_at, error)
             own_send = update(EngineStart).filter_by(instance_id=start.instance_id, sends=start.sends + 1)
             changed = own_send.values(state=state, error=str(error), due_at=due_at).returning(EngineStart.instance_id)
@@ -226,12 +228,13 @@ def _record_answers(name: str, engine: Engine, answers: list[tuple[_Start, str |
     record_contact(name, next((error for _, error in failures if isinstance(error, EngineUnavailable)), None))
 
 
-def _state_after(engine: Engine, error: VariantryError) -> StartState:
+def _state_after(engine: Engine, start: _Start, error: VariantryError) -> StartState:
     if isinstance(error, EngineRefused):
         return "refused"
     if isinstance(error, AnswerLost) or (isinstance(error, EngineFailed) and not engine.starts_in_one_transaction):
         return "unknown"
-    return "waiting"
+    is_hopeless = start.sends + 1 >= MOST_FAILED_SENDS and now() - start.asked_at >= LONGEST_FAILING
+    return "refused" if isinstance(error, EngineFailed) and is_hopeless else "waiting"
 
 
 def _postpone(name: str, instance_ids: Sequence[int], error: VariantryError | None) -> None:

@@ -9,7 +9,8 @@ from sqlalchemy import func, select
 
 from app.engine_sync.connections import EngineBusy, engine_slot, require_configured, tracked_client
 from app.engines import bpmn
-from app.engines.errors import EngineError
+from app.engines.errors import EngineError, EngineRefused
+from app.engines.interface import Version
 from app.errors import Conflict, InvalidInput, NotFound
 from app.experiments import audit
 from app.experiments.design import design_of, settings_of
@@ -61,8 +62,8 @@ def pin_at_once(experiment_id: int) -> None:
             pin_versions(experiment_id)
 
 
-def pin_versions(experiment_id: int) -> dict[int, str]:
-    """Return each variant's version id. A variant that has none yet is pinned to the engine's newest version."""
+def pin_versions(experiment_id: int) -> dict[int, Version]:
+    """Return each variant's version. A variant that has none yet is pinned to the engine's newest version."""
     name, definitions = engine_and_definitions(find_experiment(experiment_id))
     pinned = _pinned(experiment_id)
     if len(pinned) == len(definitions):
@@ -83,6 +84,12 @@ def pin_versions(experiment_id: int) -> dict[int, str]:
                     )
                 )
     return _pinned(experiment_id)
+
+
+def require_version(versions: dict[int, Version], variant: int, definition: str) -> Version:
+    if variant not in versions:
+        raise EngineRefused(f"The engine has no process {definition}; deploy it first.")
+    return versions[variant]
 
 
 def deploy_variant(experiment_id: int, variant_key: str, model: bytes, actor: str) -> VersionView:
@@ -136,9 +143,10 @@ def list_versions(experiment_id: int) -> list[VersionView]:
     ]
 
 
-def _pinned(experiment_id: int) -> dict[int, str]:
-    rows = select(PinnedVersion.variant, PinnedVersion.version_id).filter_by(experiment_id=experiment_id)
-    return {row.variant: row.version_id for row in db.session.execute(rows)}
+def _pinned(experiment_id: int) -> dict[int, Version]:
+    rows = select(PinnedVersion.variant, PinnedVersion.version_id, PinnedVersion.number)
+    pinned = db.session.execute(rows.filter_by(experiment_id=experiment_id))
+    return {variant: Version(version_id, number) for variant, version_id, number in pinned}
 
 
 def _variant_index(experiment: Experiment, key: str) -> int:

@@ -10,15 +10,17 @@ from urllib.parse import quote
 import requests
 from pydantic import AwareDatetime, Field
 
-from app.engines.errors import EngineRefused
+from app.engines.errors import EngineRefused, EngineUnavailable
 from app.engines.interface import (
     OUTCOME_VARIABLE,
     EndedInstance,
+    HistoryDepth,
     ModelReadingEngine,
     Version,
     integer_type,
     outcome_of,
 )
+from app.engines.jobs import JOBS_AT_ONCE, LOCK_SECONDS, RETRIES, RETRY_SECONDS, WORKER, Job, JobEngine
 from app.engines.replies import Created, Definition, Release, Reply
 
 LONGEST_KEY = 255
@@ -27,6 +29,8 @@ LONGEST_STRING = 4000
 _ROLLED_BACK = re.compile(rb'"code"\s*:\s*(1|10000)\b')
 _BY_ID = {"sortBy": "instanceId", "sortOrder": "asc"}
 _INSTANCES = "/history/process-instance"
+_VARIABLES = "/history/variable-instance"
+_PROCESS_DEFINITION = {"resourceName": "process-definition", "resourceType": 6}
 
 
 class _Deployment(Reply):
@@ -53,20 +57,80 @@ class _Variable(Reply):
     value: Any = None
 
 
-class Camunda7(ModelReadingEngine):
+class _Retention(Reply):
+    history_time_to_live: int | None = None
+
+
+class _Link(Reply):
+    rel: str
+
+
+class _Options(Reply):
+    links: list[_Link]
+
+
+class _Permission(Reply):
+    authorized: bool
+
+
+class _Value(Reply):
+    value: Any = None
+
+
+class _Task(Reply):
+    id: str
+    topic_name: str
+    activity_id: str
+    process_instance_id: str
+    business_key: str | None = None
+    variables: dict[str, _Value]
+
+
+class Camunda7(ModelReadingEngine, JobEngine):
     """This engine silently ignores a filter that it does not know, so the client checks every row again."""
 
     def check(self) -> str:
         return self._http.read(Release, "GET", "/version").version
 
-    def deploy(self, definition: str, model: bytes) -> Version:
+    def lacks(self, permission: str, definition: str) -> bool:
+        # The check below says no even if authorization is off. In that case, anyone is offered the link to create one.
+        try:
+            if any(link.rel == "create" for link in self._http.read(_Options, "OPTIONS", "/authorization").links):
+                return False
+        except EngineRefused:
+            return False  # A gateway may offer only a part of the API.
+        query = {"permissionName": permission, "resourceId": definition, **_PROCESS_DEFINITION}
+        return not self._http.read(_Permission, "GET", "/authorization/check", params=query).authorized
+
+    def history_depth(self, definition: str) -> HistoryDepth:
+        query = {"processDefinitionKey": definition, **self._in_tenant()}
+        running, _ = self._page(list[Created], "/process-instance", query, 0, maxResults="1")
+        if not running:
+            return "untried"
+        if not any(self._instances({"processInstanceIds": [running[0].id]})):
+            return "nothing"
+        its = {"processInstanceIdIn": [running[0].id]}
+        live, recorded = (
+            self._page(list[Created], path, its, 0, maxResults="1", deserializeValues="false")[0]
+            for path in ("/variable-instance", _VARIABLES)
+        )
+        return "enough" if recorded else "no_variables" if live else "untried"
+
+    def _deploy(self, definition: str, model: bytes) -> Version | None:
         deployment = self._http.write(
             _Deployment,
             "/deployment/create",
             data={"deployment-name": definition, "deployment-source": "variantry", "tenant-id": self._tenant},
             files={"data": (f"{definition}.bpmn", model)},
         )
-        return self._deployed(definition, _newest(definition, (deployment.deployed_process_definitions or {}).values()))
+        return _newest(definition, (deployment.deployed_process_definitions or {}).values())
+
+    def model(self, version_id: str) -> bytes:
+        xml = self._http.read(_Model, "GET", f"{_version_path(version_id)}/xml").xml
+        return re.sub(r"^\ufeff?<\?xml.*?\?>", "", xml).encode()  # The declared encoding was the file's, not ours.
+
+    def retention_days(self, version_id: str) -> int | None:
+        return self._http.read(_Retention, "GET", _version_path(version_id)).history_time_to_live
 
     def newest(self, definition: str) -> Version | None:
         tenant = {"tenantIdIn": self._tenant} if self._tenant else {"withoutTenantId": "true"}
@@ -80,20 +144,24 @@ class Camunda7(ModelReadingEngine):
         for name, value in variables.items():
             if isinstance(value, str) and len(value) > LONGEST_STRING:
                 raise EngineRefused(f"“{name}” is longer than the {LONGEST_STRING:,} characters that the engine takes.")
-        body = {"businessKey": key, "variables": {name: _typed(value) for name, value in variables.items()}}
-        return self._http.write(Created, f"/process-definition/{quote(version_id, safe=':')}/start", json=body).id
+        body = {"businessKey": key, "variables": _all_typed(variables)}
+        return self._http.write(Created, f"{_version_path(version_id)}/start", json=body).id
 
     def find(self, definition: str, key: str) -> str | None:
         rows = self._instances({"processDefinitionKey": definition, "processInstanceBusinessKey": key})
-        return next(
-            (row.id for row in rows if (row.process_definition_key, row.business_key) == (definition, key)), None
-        )
+        for row in rows:
+            if (row.process_definition_key, row.business_key) == (definition, key):
+                return row.id
+        self._require_history([definition])
+        return None
 
-    def shows_every_start(self) -> bool:
-        # History is written in the start's own transaction, unless it is switched off.
-        return bool(self._http.read(list[_Instance], "POST", _INSTANCES, params={"maxResults": 1}, json={}))
+    def shows_any(self, definition: str) -> bool:
+        query = {"processDefinitionKey": definition, **self._in_tenant()}
+        rows, _ = self._page(list[_Instance], _INSTANCES, query, 0, maxResults="1")
+        return any(row.process_definition_key == definition for row in rows)
 
     def ended(self, definitions: Collection[str], since: datetime) -> Iterator[list[EndedInstance]]:
+        self._require_history(definitions)
         # Each page begins at the last end seen, because a growing offset makes the engine's work quadratic.
         already_read = 0
         while True:
@@ -122,11 +190,48 @@ class Camunda7(ModelReadingEngine):
             if row.process_definition_key == definition and row.end_time is None:
                 yield row.id, row.start_time
 
+    def fetch_jobs(self, topics: Mapping[str, Collection[str]]) -> list[Job]:
+        wanted = [
+            {"topicName": topic, "lockDuration": 1000 * LOCK_SECONDS, "variables": list(names)}
+            for topic, names in topics.items()
+        ]
+        body = {"workerId": WORKER, "maxTasks": JOBS_AT_ONCE, "topics": wanted}
+        return [
+            Job(
+                task.id,
+                task.topic_name,
+                task.activity_id,
+                task.process_instance_id,
+                task.business_key,
+                {name: variable.value for name, variable in task.variables.items()},
+            )
+            for task in self._http.write(list[_Task], "/external-task/fetchAndLock", json=body)
+        ]
+
+    def complete_job(self, job: Job, variables: Mapping[str, Any]) -> None:
+        body = {"workerId": WORKER, "variables": _all_typed(variables)}
+        self._http.send("POST", f"/external-task/{job.id}/complete", repeatable=False, json=body)
+
+    def fail_job(self, job: Job, reason: str) -> None:
+        body = {"workerId": WORKER, "errorMessage": reason, "retries": RETRIES, "retryTimeout": 1000 * RETRY_SECONDS}
+        self._http.send("POST", f"/external-task/{job.id}/failure", repeatable=False, json=body)
+
+    def ended_under(self, job: Job, definitions: Collection[str]) -> list[EndedInstance]:
+        # The key has an index and the caller has none, so without the key each report would scan the whole history.
+        rows = self._instances({"processInstanceBusinessKey": job.key, "superProcessInstanceId": job.instance_id})
+        return self._with_outcomes([row for row in rows if row.process_definition_key in definitions])
+
+    def _require_history(self, definitions: Collection[str]) -> None:
+        """The engine leaves out the rows that we may not read, which would look as if there were none."""
+        for definition in definitions:
+            if not self.shows_any(definition) and self.lacks("READ_HISTORY", definition):
+                raise EngineUnavailable(f"Variantry's user in the engine lacks READ_HISTORY on {definition}.")
+
     def _with_outcomes(self, rows: list[_Instance]) -> list[EndedInstance]:
         if not rows:
             return []
         query = {"processInstanceIdIn": [row.id for row in rows], "variableNameIn": [OUTCOME_VARIABLE]}
-        variables = self._all(list[_Variable], "/history/variable-instance", query, deserializeValues="false")
+        variables = self._all(list[_Variable], _VARIABLES, query, deserializeValues="false")
         stated = {found.process_instance_id: found.value for found in variables if found.name == OUTCOME_VARIABLE}
         abrupt = self._ended_abruptly([(row.id, row.process_definition_key, row.process_definition_id) for row in rows])
         return [
@@ -141,10 +246,6 @@ class Camunda7(ModelReadingEngine):
             for row in rows
             if row.end_time
         ]
-
-    def _model(self, version_id: str) -> bytes:
-        xml = self._http.read(_Model, "GET", f"/process-definition/{quote(version_id, safe=':')}/xml").xml
-        return re.sub(r"^\ufeff?<\?xml.*?\?>", "", xml).encode()  # The declared encoding was the file's, not ours.
 
     def _passed_through(self, instance_ids: list[str], element_ids: list[str]) -> set[str]:
         return {
@@ -192,12 +293,20 @@ def _newest(definition: str, deployed: Collection[Definition]) -> Version | None
     return next((Version(found.id, found.version) for found in deployed if found.key == definition), None)
 
 
+def _version_path(version_id: str) -> str:
+    return f"/process-definition/{quote(version_id, safe=':')}"
+
+
 def _date(moment: datetime) -> str:
     """Write a time with exactly three decimals.
 
     The engine refuses a time with none, and misreads six as minutes later.
     """
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "+0000")
+
+
+def _all_typed(variables: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _typed(value) for name, value in variables.items()}
 
 
 def _typed(value: Any) -> dict[str, Any]:

@@ -4,7 +4,6 @@ Names are the reverse of Camunda 7's: `processDefinitionId` is the BPMN id, `pro
 """
 
 import hashlib
-import re
 from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -13,11 +12,21 @@ import requests
 from pydantic import AwareDatetime, Json
 
 from app.engines.errors import EngineFailed, EngineLacks, EngineUnavailable
-from app.engines.interface import KEY_VARIABLE, OUTCOME_VARIABLE, EndedInstance, ModelReadingEngine, Version, outcome_of
+from app.engines.interface import (
+    KEY_VARIABLE,
+    OUTCOME_VARIABLE,
+    EndedInstance,
+    HistoryDepth,
+    ModelReadingEngine,
+    Version,
+    outcome_of,
+    release_numbers,
+)
 from app.engines.replies import Reply
 
 OLDEST_RELEASE = (8, 8)
 BUSINESS_ID_RELEASE = (8, 9)
+DEFAULT_TENANT = "<default>"
 _BY_KEY = {"field": "processInstanceKey", "order": "ASC"}
 
 
@@ -77,18 +86,22 @@ class _Found[T](Reply):
 
 
 class Camunda8(ModelReadingEngine):
-    starts_in_one_transaction = False
+    starts_in_one_transaction = False  # Searches read an exported copy, which lags by no stated bound.
     _release: tuple[int, ...] = ()
 
     def check(self) -> str:
         release = self._http.read(_Topology, "GET", "/topology").gateway_version
-        numbers = tuple(map(int, re.findall(r"\d+", release)[:2]))
+        numbers = release_numbers(release)
         if numbers < OLDEST_RELEASE:
             raise EngineUnavailable(f"This is Camunda {release}. Variantry needs 8.8 or later.")
         self._release = numbers
         return release
 
-    def deploy(self, definition: str, model: bytes) -> Version:
+    def history_depth(self, definition: str) -> HistoryDepth:
+        # This engine has no history levels, and no other record to compare its history with.
+        return "enough" if self.shows_any(definition) else "untried"
+
+    def _deploy(self, definition: str, model: bytes) -> Version | None:
         files = {"resources": (f"{definition}.bpmn", model)}
         deployment = self._http.write(_Deployment, "/deployments", data=self._in_tenant(), files=files)
         versions = (
@@ -96,10 +109,10 @@ class Camunda8(ModelReadingEngine):
             for resource in deployment.deployments
             if (process := resource.process_definition) and process.process_definition_id == definition
         )
-        return self._deployed(definition, next(versions, None))
+        return next(versions, None)
 
     def newest(self, definition: str) -> Version | None:
-        query = {"filter": {"processDefinitionId": definition, "isLatestVersion": True, **self._in_tenant()}}
+        query = {"filter": {"processDefinitionId": definition, "isLatestVersion": True, **self._tenant_filter()}}
         found = self._http.read(_Found[_Definition], "POST", "/process-definitions/search", json=query).items
         versions = [
             Version(row.process_definition_key, row.version) for row in found if row.process_definition_id == definition
@@ -127,8 +140,9 @@ class Camunda8(ModelReadingEngine):
                     return row.process_instance_key
         return None
 
-    def shows_every_start(self) -> bool:
-        return False  # Searches read an exported copy, which lags by no stated bound.
+    def shows_any(self, definition: str) -> bool:
+        query = {"filter": {"processDefinitionId": definition, **self._tenant_filter()}, "page": {"limit": 1}}
+        return bool(self._http.read(_Found[_Instance], "POST", "/process-instances/search", json=query).items)
 
     def ended(self, definitions: Collection[str], since: datetime) -> Iterator[list[EndedInstance]]:
         # The bound on endDate also keeps out null sort values, on which the engine's cursors fail.
@@ -178,7 +192,7 @@ class Camunda8(ModelReadingEngine):
                 )
         return ended
 
-    def _model(self, version_id: str) -> bytes:
+    def model(self, version_id: str) -> bytes:
         model = self._http.send("GET", f"/process-definitions/{version_id}/xml", repeatable=True).content
         if not model:
             raise EngineLacks(f"The engine has no model for version {version_id}.")
@@ -191,8 +205,12 @@ class Camunda8(ModelReadingEngine):
     def _in_tenant(self) -> dict[str, Any]:
         return {"tenantId": self._tenant} if self._tenant else {}
 
+    def _tenant_filter(self) -> dict[str, Any]:
+        """A search without this filter covers every tenant that the user may see."""
+        return {"tenantId": self._tenant or DEFAULT_TENANT}
+
     def _instances(self, wanted: dict[str, Any], *order: dict[str, str]) -> Iterator[list[_Instance]]:
-        query = {"filter": wanted | self._in_tenant(), "sort": [*order, _BY_KEY]}
+        query = {"filter": wanted | self._tenant_filter(), "sort": [*order, _BY_KEY]}
         return self._search(_Found[_Instance], "/process-instances/search", query)
 
     def _search[T](self, reply: type[_Found[T]], path: str, query: dict[str, Any], **params: str) -> Iterator[list[T]]:

@@ -1,15 +1,16 @@
 """What Variantry asks of any engine. A `definition` is a BPMN process id, whatever the engine calls it."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 import requests
 
 from app.engines import bpmn
-from app.engines.errors import EngineLacks, EngineRefused
+from app.engines.errors import AnswerLost, EngineFailed, EngineLacks, EngineRefused
 from app.engines.settings import EngineSettings
 from app.engines.transport import Transport
 
@@ -19,6 +20,9 @@ PAGE_SIZE = 1000  # This is also the most ids that Oracle takes in one IN list.
 KEY_VARIABLE = "variantry_key"
 VARIANT_VARIABLE = "variantry_variant"
 OUTCOME_VARIABLE = "variantry_outcome"
+
+# What the history holds of a running instance. It is "untried" while no instance is running.
+type HistoryDepth = Literal["enough", "no_variables", "nothing", "untried"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +46,7 @@ class EndedInstance:
 class Engine(ABC):
     """A client for one engine. It is safe to share between threads, and any call may raise `app.engines.errors`."""
 
-    # Whether the engine's own report of a failed start means that it has stopped working on it.
+    # Whether a start and its history are one transaction, which is over once the engine reports that it failed.
     starts_in_one_transaction = True
 
     def __init__(self, settings: EngineSettings) -> None:
@@ -54,8 +58,35 @@ class Engine(ABC):
     def check(self) -> str:
         """Return the engine's release, such as "7.24.0"."""
 
+    def clock_ahead_seconds(self) -> float | None:
+        """Return how far the engine's clock was ahead of ours at its latest answer, if that told the time."""
+        return self._http.clock_ahead_seconds
+
+    def lacks(self, permission: str, definition: str) -> bool:
+        """Return whether the engine says that we lack a permission. Only the Camunda 7 family can be asked."""
+        return False
+
     @abstractmethod
-    def deploy(self, definition: str, model: bytes) -> Version: ...
+    def history_depth(self, definition: str) -> HistoryDepth:
+        """No engine's API tells its history level, so this looks at what was recorded."""
+
+    def deploy(self, definition: str, model: bytes) -> Version:
+        try:
+            version = self._deploy(definition, model)
+        except AnswerLost:
+            raise
+        except EngineFailed as error:  # Flowable and the Camunda 7 family answer 500 to a model that they cannot parse.
+            raise EngineRefused(error.message) from error
+        if version is None:
+            raise EngineRefused(f"The engine took the file but found no executable process “{definition}” in it.")
+        return version
+
+    @abstractmethod
+    def model(self, version_id: str) -> bytes: ...
+
+    def retention_days(self, version_id: str) -> int | None:
+        """Return the version's own limit on how long its history is kept, if it has one."""
+        return None
 
     @abstractmethod
     def newest(self, definition: str) -> Version | None: ...
@@ -72,8 +103,8 @@ class Engine(ABC):
         """Return the id of the running or ended instance that `start` made with this key, if there is one."""
 
     @abstractmethod
-    def shows_every_start(self) -> bool:
-        """Return whether it proves that no such instance exists when `find` returns None."""
+    def shows_any(self, definition: str) -> bool:
+        """Return whether the history shows an instance of the definition, which proves that we may read it."""
 
     @abstractmethod
     def ended(self, definitions: Collection[str], since: datetime) -> Iterator[list[EndedInstance]]:
@@ -86,10 +117,8 @@ class Engine(ABC):
     def _is_busy(self, response: requests.Response) -> bool:
         return False
 
-    def _deployed(self, definition: str, version: Version | None) -> Version:
-        if version is None:
-            raise EngineRefused(f"The engine took the file but found no executable process “{definition}” in it.")
-        return version
+    @abstractmethod
+    def _deploy(self, definition: str, model: bytes) -> Version | None: ...
 
 
 class ModelReadingEngine(Engine):
@@ -98,9 +127,6 @@ class ModelReadingEngine(Engine):
     def __init__(self, settings: EngineSettings) -> None:
         super().__init__(settings)
         self._abrupt_ends: dict[str, list[str]] = {}  # A deployed version never changes.
-
-    @abstractmethod
-    def _model(self, version_id: str) -> bytes: ...
 
     @abstractmethod
     def _passed_through(self, instance_ids: list[str], element_ids: list[str]) -> set[str]: ...
@@ -114,7 +140,7 @@ class ModelReadingEngine(Engine):
         for (definition, version_id), instance_ids in by_version.items():
             if version_id not in self._abrupt_ends:
                 try:
-                    self._abrupt_ends[version_id] = bpmn.abrupt_ends(self._model(version_id), definition)
+                    self._abrupt_ends[version_id] = bpmn.abrupt_ends(self.model(version_id), definition)
                 except EngineLacks:
                     continue  # History outlives deleted deployments.
             if ends := self._abrupt_ends[version_id]:
@@ -125,16 +151,21 @@ class ModelReadingEngine(Engine):
 def outcome_of(*, cancelled: bool, abrupt: bool, stated: object) -> str:
     """Decide an instance's outcome.
 
-    A model may state one in OUTCOME_VARIABLE, but a cancelled instance is never a success.
+    A model may state one in OUTCOME_VARIABLE, but a cancelled instance is never a success. An instance whose error
+    its caller caught is recorded as cancelled too, though it failed.
     """
     word = "" if stated is None else str(stated).strip().lower()
     if word == "void":
         return word
-    if cancelled:
+    if cancelled and not abrupt:
         return "cancelled"
     if word:
         return word if word in ("completed", "cancelled") else "failed"
     return "failed" if abrupt else "completed"
+
+
+def release_numbers(release: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", release)[:2]))
 
 
 def integer_type(value: int) -> str:

@@ -2,8 +2,9 @@
 
 import random
 from collections.abc import Callable
+from email.utils import mktime_tz, parsedate_tz
 from functools import cache
-from time import sleep
+from time import sleep, time
 from typing import Any, cast
 
 import requests
@@ -41,6 +42,12 @@ class Transport:
         self._is_busy = is_busy
         self._session = requests.Session()
         self._session.mount(self._url, HTTPAdapter(pool_maxsize=OPEN_CONNECTIONS))
+        self._latest_date, self._answered_at = "", 0.0
+
+    @property
+    def clock_ahead_seconds(self) -> float | None:
+        date = parsedate_tz(self._latest_date)
+        return mktime_tz(date) - self._answered_at if date else None
 
     def read[T](self, reply: type[T], method: str, path: str, **request: Any) -> T:
         """Send a query, which is repeated if the engine is busy or fails."""
@@ -62,6 +69,7 @@ class Transport:
             response = self._send_once(method, path, request)
         if response.status_code >= 300:
             raise self._error(response)
+        self._latest_date, self._answered_at = response.headers.get("Date", ""), time()
         return response
 
     def _send_once(self, method: str, path: str, request: dict[str, Any]) -> requests.Response:

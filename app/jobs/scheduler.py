@@ -9,7 +9,7 @@ from flask import Flask
 
 from app.demo.live_demo import tick_demos
 from app.engine_sync.collection import collect, engine_to_collect_from
-from app.jobs.engines import in_own_thread, poll_engines
+from app.jobs.engines import in_own_thread, poll_engines, poll_jobs
 from app.jobs.webhooks import delivery_steps
 from app.runs.lease import release_dead_runs
 from app.runs.schedule import claim_due, learn_if_news, try_again_soon
@@ -56,7 +56,7 @@ def play_demos() -> bool:
 
 
 # Learning is listed twice so that one long run does not keep every other experiment waiting.
-STEPS: list[Step] = [learn_next, learn_next, play_demos, poll_engines]
+STEPS: list[Step] = [learn_next, learn_next, play_demos, poll_engines, poll_jobs]
 
 
 def run_scheduler(app: Flask, stop: threading.Event) -> None:

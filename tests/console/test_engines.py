@@ -55,6 +55,18 @@ def test_a_dead_engine_shows_wherever_it_matters(admin, api, fake):
     assert error in admin.open(f"/experiments/{experiment}").follow("See the details").text
 
 
+def test_the_wrapper_is_downloaded_and_the_check_shows_its_findings(admin, api, fake):
+    experiment = open_experiment(api, fake)
+    fake.clock_ahead_seconds = 7200
+
+    link = admin.open(f"/experiments/{experiment}/engine").page.xpath("//a[text()='Download the wrapper']/@href")[0]
+    fake.install(admin.client.get(link).data)
+    admin.open("/engines").press("Check now")
+
+    assert f"fits experiment {experiment}" in admin.text
+    assert "ahead of Variantry's" in admin.text
+
+
 def test_a_start_in_doubt_can_be_sent_again(admin, api, fake):
     experiment = open_experiment(api, fake)
     fake.fail("start", status=504)

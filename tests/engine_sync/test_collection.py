@@ -101,7 +101,7 @@ def test_a_later_run_reads_only_what_is_new(api, fake, experiment, engine_runs):
 
     api.learn(experiment)
 
-    assert fake.rows_sent <= 3
+    assert fake.rows_sent <= 4  # Up to three of these only show that the history can be read.
     assert api.get(f"/experiments/{experiment}")["counts"]["completed"] == 20
 
 
@@ -135,3 +135,18 @@ def test_while_the_engine_fails_that_shows_and_time_stands_still_for_learning(ap
         None,
         "completed",
     )
+
+
+@on("camunda7", "flowable")
+@pytest.mark.parametrize("begun_by", ["variantry", "wrapper", None])
+def test_a_history_that_hides_started_cases_is_an_error(api, fake, experiment, begun_by):
+    fake.new_cases_visible = False
+    api.route("a", started_at=(now() - HOUR).isoformat(), start=begun_by == "variantry")
+    if begun_by == "wrapper":
+        fake.install(model("loans-wrapper"))
+        fake.add("loans-wrapper", "a", visible=False)
+
+    api.learn(experiment)
+
+    error = api.get(f"/experiments/{experiment}/engine")["collection_error"]
+    assert "Check its history level" in error if begun_by else error is None

@@ -30,6 +30,7 @@ def test_a_check_reports_the_release_or_what_is_wrong(api, fake):
     assert (well["release"], well["error"]) == (fake.release, None)
     assert down["error"]
     assert down["reached_at"] == well["reached_at"]
+    assert down.pop("findings") == [{"subject": "Connection", "state": "problem", "detail": down["error"]}]
     assert api.get("/engines")["items"] == [down]
     api.post("/engines/other/check", status=404)
 

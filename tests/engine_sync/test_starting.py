@@ -99,16 +99,17 @@ def test_a_start_whose_answer_was_lost_is_found_and_not_repeated(api, fake, expe
 
 @on("camunda7", "flowable")
 def test_a_start_that_never_arrived_is_sent_again_once_the_engine_has_had_time(api, fake, experiment, follow_up):
-    start(api, "earlier")
+    for variant in VARIANTS:
+        fake.add(variant["definition"], "earlier")
     fake.fail("start")
     assert start(api, status=202)["engine_start"]["state"] == "unknown"
 
     follow_up(minutes_later=4)
-    assert fake.calls["start"] == 2
+    assert fake.calls["start"] == 1
 
     follow_up(minutes_later=7)
     assert stored(api, "a")["engine_instance_id"] in fake.cases
-    assert len(fake.cases) == 2
+    assert len(fake.cases) == 3
 
 
 @on("camunda7", "flowable")
@@ -238,3 +239,22 @@ def test_a_hanging_engine_holds_no_lock_and_only_its_share_of_threads(api, fake,
 
     assert unsettled(api, experiment) == {}
     assert len(fake.cases) == places + 1
+
+
+@on("camunda7", "flowable")
+def test_a_start_that_the_engine_keeps_failing_is_given_up_after_an_hour(app, api, fake, experiment, follow_up):
+    fake.fail("start", status=500, text="Unknown property used in expression", times=float("inf"))
+    start(api, status=202)
+    for _ in range(starting.MOST_FAILED_SENDS):
+        follow_up()
+    assert unsettled(api, experiment) == {"a": "waiting"}
+
+    with app.app_context(), writing() as session:
+        session.execute(update(EngineStart).values(asked_at=now() - starting.LONGEST_FAILING))
+    follow_up()
+    sends = fake.calls["start"]
+    follow_up()
+
+    [given_up] = api.get(f"/experiments/{experiment}/engine-starts")["items"]
+    assert (given_up["state"], stored(api, "a")["outcome"], fake.calls["start"]) == ("refused", "void", sends)
+    assert "Unknown property" in given_up["detail"]

@@ -1,4 +1,10 @@
-"""The smallest models that all three engines deploy."""
+"""The smallest models that all three engines deploy, and a wrapper with awkward names."""
+
+from app.engines.interface import Version
+from app.engines.wrappers.diagram import write_wrapper
+from app.engines.wrappers.outline import Outline
+
+AWKWARD = 'it\'s ${1/0} \\ <"größer"> #{x}'
 
 _TEMPLATE = """<?xml version="1.0" encoding="UTF-8"?>
 <definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:camunda="http://camunda.org/schema/1.0/bpmn"
@@ -24,3 +30,17 @@ def model(definition, *, waits=True, terminates=False, name="Prüfung"):
         end="terminate" if terminates else "end",
         end_definition="<terminateEventDefinition/>" if terminates else "",
     ).encode()
+
+
+def wrapper(kind):
+    outline = Outline(
+        process="24:7-Prüfung",
+        tenant=None,
+        definitions={AWKWARD: "loan-old", "new": "loan-new"},
+        context=["customer", "Größe der Firma"],
+        default_variant=AWKWARD,
+        default_version=Version("loan-old:1:7", 1),
+        default_parameters={"threshold": 1e-7},
+        retention_days=30,
+    )
+    return write_wrapper(kind, outline)

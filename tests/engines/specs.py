@@ -14,7 +14,9 @@ FILES = {
     "flowable": "flowable-process.swagger.json",
 }
 # Real, but outside the excerpts or missing from Flowable's description.
-UNDESCRIBED_PATH = re.compile(r"/process-definitions?/[^/]+/xml")
+UNDESCRIBED_PATH = re.compile(
+    r".*/(xml|resourcedata)|/process-definition/[^/]+|/(process|variable)-instance|/query/process-instances"
+)
 UNDESCRIBED_PARAMETERS = {"flowable": {"start", "size"}}
 
 

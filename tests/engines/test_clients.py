@@ -107,11 +107,11 @@ def test_an_ignored_filter_brings_in_no_foreign_instance(fake, engine, version):
 
 @on("camunda7", "flowable")
 def test_an_empty_history_proves_nothing(fake, engine, version):
-    assert not engine.shows_every_start()
+    assert not engine.shows_any("loan")
 
     fake.add("loan", "a")
 
-    assert engine.shows_every_start()
+    assert engine.shows_any("loan")
 
 
 @on("camunda8")
@@ -283,3 +283,10 @@ def test_the_spec_check_notices_a_misspelt_field_and_a_wrong_reply(kind, fake, e
 
     assert any("busynessKey" in fault for fault in found)
     assert any(": 7 is not" in fault for fault in found)
+
+
+def test_without_a_tenant_no_tenants_versions_or_instances_are_seen(fake, engine):
+    fake.install(model("loan"), tenant="leeds")
+    fake.add("loan", "theirs", MORNING, MORNING)
+
+    assert (engine.newest("loan"), engine.shows_any("loan"), list(engine.ended(["loan"], MORNING))) == (None, False, [])

@@ -75,7 +75,7 @@ def test_each_deployment_becomes_the_newest_version(engine, definition):
 
 
 def test_a_broken_model_is_refused_with_the_engines_reason(engine, definition):
-    with pytest.raises(EngineRefused, match=r"answered 400: \w"):
+    with pytest.raises(EngineRefused, match=r"answered [45]00: \w"):
         engine.deploy(definition, model(definition)[:-30])
 
 

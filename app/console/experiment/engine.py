@@ -1,4 +1,4 @@
-"""The Engine tab of an experiment: its deployed versions and its unsettled starts."""
+"""The Engine tab of an experiment: its deployed versions, its wrapper and its unsettled starts."""
 
 from flask import flash, request
 from flask.typing import ResponseReturnValue
@@ -10,6 +10,7 @@ from app.engine_sync import starting, versions
 from app.engine_sync.starting import SendAgain
 from app.engine_sync.status import engine_status
 from app.engine_sync.versions import ForVariant
+from app.engine_sync.wrapping import WrapperOptions, wrapper_file
 from app.experiments.store import find_experiment
 from app.paging import PageQuery
 from app.routing import start_outbox
@@ -37,6 +38,11 @@ def deploy_variant(experiment_id: int) -> ResponseReturnValue:
 @page("GET /experiments/<id:experiment_id>/engine/bpmn", "viewer")
 def download_model(experiment_id: int) -> ResponseReturnValue:
     return model_response(*versions.deployed_model(experiment_id, query(ForVariant).variant))
+
+
+@page("GET /experiments/<id:experiment_id>/engine/wrapper", "viewer")
+def download_wrapper(experiment_id: int) -> ResponseReturnValue:
+    return model_response(*wrapper_file(experiment_id, WrapperOptions()))
 
 
 @page("POST /experiments/<id:experiment_id>/engine/send-again", "admin")

@@ -27,6 +27,7 @@ FILTERS = {
     "processDefinitionKeyIn": among(lambda case: case.version.definition),
     "processInstanceBusinessKey": equal(lambda case: case.key),
     "processInstanceIds": among(lambda case: case.id),
+    "superProcessInstanceId": equal(lambda case: case.caller),
     "executedActivityIdIn": among(lambda case: case.end_event),
     "tenantIdIn": among(lambda case: case.version.tenant),
     "withoutTenantId": lambda flag: lambda case: not flag or case.version.tenant is None,
@@ -48,9 +49,55 @@ class FakeCamunda7(FakeEngine):
         ("DELETE", "/process-instance/([^/]+)", "cancel"),
         ("POST", "/history/process-instance", "search"),
         ("POST", "/history/variable-instance", "variables"),
+        ("GET", "/process-definition/([^/]+)", "retention"),
+        ("POST", "/process-instance", "running"),
+        ("POST", "/variable-instance", "live_variables"),
+        ("POST", "/external-task/fetchAndLock", "fetch"),
+        ("POST", "/external-task/([^/]+)/(?:complete|failure)", "answer_task"),
     )
     result_limit = None
+    records_variables = True
     ignored_filters = ()
+
+    def __init__(self):
+        super().__init__()
+        self.tasks, self.answers = {}, {}
+
+    def offer(self, topic, element, key, **variables):
+        """Leaves an external task as a wrapper would. Its id is also that of the wrapper's instance."""
+        task_id = self.new_id()
+        self.tasks[task_id] = {
+            "id": task_id,
+            "topicName": topic,
+            "activityId": element,
+            "processInstanceId": task_id,
+            "businessKey": key,
+            "variables": {name: {"value": value} for name, value in variables.items()},
+        }
+        return task_id
+
+    def fetch(self, request):
+        topics = [topic["topicName"] for topic in request.json["topics"]]
+        return 200, [task for task in self.tasks.values() if task["topicName"] in topics]
+
+    def answer_task(self, request, task_id):
+        self.answers[task_id] = request.json
+        if request.path.endswith("complete"):
+            del self.tasks[task_id]
+        return 204, b""
+
+    def retention(self, request, version_id):
+        days = re.search(rb'historyTimeToLive="(\d+)"', self.version(version_id).model)[1]
+        return 200, {"historyTimeToLive": int(days)}
+
+    def running(self, request):
+        theirs = (
+            case for case in self.cases.values() if case.version.definition == request.json["processDefinitionKey"]
+        )
+        return 200, [{"id": case.id} for case in theirs if not case.ended_at]
+
+    def live_variables(self, request):
+        return 200, [{"id": name} for name in self.cases[request.json["processInstanceIdIn"][0]].variables]
 
     def problem(self, status, text):
         return {"type": "RestException", "message": text, "code": 1 if "concurrently" in text else 0}
@@ -95,10 +142,10 @@ class FakeCamunda7(FakeEngine):
 
     def variables(self, request):
         rows = [
-            {"name": name, "type": "String", "value": value, "processInstanceId": case_id}
+            {"id": name, "name": name, "type": "String", "value": value, "processInstanceId": case_id}
             for case_id in request.json["processInstanceIdIn"]
             for name, value in self.cases[case_id].variables.items()
-            if name in request.json["variableNameIn"]
+            if self.records_variables and name in request.json.get("variableNameIn", [name])
         ]
         return 200, self._paged(request, rows)
 

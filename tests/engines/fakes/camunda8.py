@@ -43,7 +43,7 @@ FILTERS = {
     "processDefinitionId": advanced(lambda case: case.version.definition),
     "processInstanceKey": advanced(lambda case: case.id),
     "elementId": advanced(lambda case: case.end_event),
-    "tenantId": advanced(lambda case: case.version.tenant),
+    "tenantId": advanced(lambda case: case.version.tenant or DEFAULT_TENANT),
     "state": advanced(state),
     "startDate": advanced(lambda case: case.started_at),
     "endDate": advanced(lambda case: case.ended_at),
@@ -93,7 +93,8 @@ class FakeCamunda8(FakeEngine):
         versions = [
             version
             for version in self.versions
-            if (version.definition, version.tenant) == (wanted["processDefinitionId"], wanted.get("tenantId"))
+            if version.definition == wanted["processDefinitionId"]
+            and wanted.get("tenantId") in (None, version.tenant or DEFAULT_TENANT)
             and (not wanted.get("isLatestVersion") or self.is_latest(version))
         ]
         return self._found(request, versions, lambda version: [version.id], self._definition)

@@ -51,6 +51,8 @@ class FakeFlowable(FakeEngine):
         ("POST", "/runtime/process-instances", "start"),
         ("DELETE", "/runtime/process-instances/([^/]+)", "cancel"),
         ("POST", "/query/historic-process-instances", "search"),
+        ("GET", "/repository/process-definitions/([^/]+)/resourcedata", "model"),
+        ("POST", "/query/process-instances", "running"),
     )
     ignored_filters = ()
 
@@ -64,7 +66,10 @@ class FakeFlowable(FakeEngine):
         file = next(request.files.values())
         if not file.filename.endswith((".bpmn", ".bpmn20.xml")):
             raise Refusal(400, "File must be of type .bpmn20.xml, .bpmn, .bar or .zip")
-        versions = self.install(file.read(), request.form.get("tenantId"))
+        try:
+            versions = self.install(file.read(), request.form.get("tenantId"))
+        except Refusal as refusal:
+            raise Refusal(500, refusal.text) from refusal
         return 201, {"id": versions[0].deployment, "name": request.args.get("deploymentName")}
 
     def definitions(self, request):
@@ -77,6 +82,14 @@ class FakeFlowable(FakeEngine):
             and (query.get("latest") != "true" or self.is_latest(version))
         ]
         return self._found(rows, query.get("start", 0, type=int), query.get("size", 10, type=int), dict)
+
+    def model(self, request, version_id):
+        return 200, self.version(version_id).model
+
+    def running(self, request):
+        definition = request.json["processDefinitionKey"]
+        cases = [case for case in self.cases.values() if case.version.definition == definition and not case.ended_at]
+        return self._found(cases, 0, request.json["size"], lambda case: self._instance(case, True))
 
     def start(self, request):
         body = request.json

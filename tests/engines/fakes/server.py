@@ -5,6 +5,7 @@ import itertools
 import json
 import re
 import threading
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -41,6 +42,7 @@ class Case:
     end_event: str | None = None
     visible: bool = True
     tags: list = field(default_factory=list)
+    caller: str | None = None
 
 
 @dataclass
@@ -84,6 +86,7 @@ class FakeEngine:
         self.basic = self.oauth = None
         self.tokens, self.token_seconds = [], 3600
         self.new_cases_visible = True
+        self.clock_ahead_seconds = 0
         self._numbers = itertools.count(2251799813685249)
         self._lock = threading.Lock()
         self._server = _Server(("127.0.0.1", 0), _Handler)
@@ -256,7 +259,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_POST = do_DELETE = do_GET
+    do_POST = do_DELETE = do_OPTIONS = do_GET
+
+    def date_time_string(self, timestamp=None):
+        return super().date_time_string(time.time() + self.server.fake.clock_ahead_seconds)
 
     def log_message(self, *_):
         pass
