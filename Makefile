@@ -1,13 +1,17 @@
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile -r requirements.txt
 
-.PHONY: run demo test lint bench pins always
+.PHONY: run demo engine test lint bench pins always
 
 run: .venv/.installed
 	$(BIN)/variantry serve $(ARGS)
 
 demo: .venv/.installed
 	$(BIN)/variantry demo
+
+# A real engine with the example: make engine ENGINE=flowable
+engine: .venv/.installed
+	$(BIN)/python -m examples.engines.loans $(ENGINE)
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n auto $(ARGS)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import requests
+from urllib3 import encode_multipart_formdata
 
 ADMIN_TOKEN = "test-admin-token"
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
@@ -48,7 +49,11 @@ class Api:
         if body is not None:
             options["data"] = body if isinstance(body, bytes) else json.dumps(body)
         headers = {"Authorization": f"Bearer {self.token}"} if self.token else {}
-        return self.transport(method, "/api/v1" + path, headers=headers, **options)
+        return self.transport(method, "/api/v1" + path, headers=headers | options.pop("headers", {}), **options)
+
+    def upload(self, method, path, content):
+        body, content_type = encode_multipart_formdata({"file": ("upload", content)})
+        return self.send(method, path, body, headers={"Content-Type": content_type})
 
     def call(self, method, path, body=None, *, status=None):
         """The reply's JSON, once its status is the given one or, without one, a success."""

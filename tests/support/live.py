@@ -29,12 +29,12 @@ class Service:
         return Api.over_http(self.url)
 
 
-def eventually(check, seconds=60):
+def eventually(check, seconds=60, pause=0.05):
     """The first true value that `check` returns. The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, "it did not happen"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 
