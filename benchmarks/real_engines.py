@@ -20,7 +20,7 @@ COLLECTED, WRAPPED, SINGLE_CASES = 10_000, 1000, 21
 
 
 def experiment(api, host, process):
-    """Both variants end at once. The batch never fills, so the scheduler neither collects nor learns."""
+    """Both variants end at once. The batch never fills, so the scheduler collects only once, at the beginning."""
     scene = Scene(api, host, process)
     variants = [{"key": definition, "definition": definition} for definition in (scene.slow, scene.quick)]
     scene.experiment = api.create(
@@ -29,6 +29,7 @@ def experiment(api, host, process):
     for definition in (scene.slow, scene.quick):
         api.upload("PUT", f"/experiments/{scene.experiment}/bpmn?variant={definition}", model(definition, waits=False))
     api.approve(scene.experiment)
+    eventually(lambda: api.get(f"/experiments/{scene.experiment}/engine")["collected_at"])
     return scene
 
 
