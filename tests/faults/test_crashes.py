@@ -39,11 +39,12 @@ def test_sigterm_finishes_a_request_in_flight_and_waits_for_no_idle_client(live)
     with connect(live) as idle, connect(live, head.encode()) as in_flight:
         assert in_flight.recv(1000).startswith(b"HTTP/1.1 100")
         live.process.terminate()
-        assert idle.recv(1) == b""
+        eventually(lambda: has_ended(everything[0]))  # The workers got the signal along with the scheduler.
         in_flight.sendall(b'{"key": "a"}')
 
         assert in_flight.recv(1000).startswith(b"HTTP/1.1 201")
         assert live.process.wait(25) == 0
+        assert idle.recv(1) == b""
     assert all(map(has_ended, everything))
 
 
