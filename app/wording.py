@@ -21,6 +21,11 @@ def number_text(value: float) -> str:
     return f"{value + 0.0:.15g}"
 
 
+def rounded_text(value: float) -> str:
+    """Round a rough figure to three digits, however large it is, as in "125,000"."""
+    return figure_text(float(f"{value:.3g}"))
+
+
 def figure_text(value: float) -> str:
     """Round a figure to three digits, or to a whole number if it is large, as in "12.3" or "1,250"."""
     return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"

@@ -9,14 +9,13 @@ from unittest.mock import patch
 
 import numpy as np
 
-from app.learning.allocation import BENEFIT_OF_DOUBT, normalised
+from app.learning.data.arrays import normalised
 from app.learning.learner import advise
-from app.learning.replay import Replay
-from benchmarks.regret import geometric_mean, mean_regret, variantry
-from benchmarks.regret_worlds import WORLDS
+from benchmarks.regret import geometric_mean, played, variantry
+from benchmarks.regret_worlds import OFFICES, WORLDS
 from benchmarks.support.report import print_table
 
-sample = Replay.sample
+ALL_WORLDS = OFFICES | WORLDS
 
 
 def only_ended(setup, experience, rng):
@@ -27,32 +26,23 @@ def only_ended(setup, experience, rng):
 WITHOUT = {
     "running instances": ("simulation.trial.advise", only_ended),
     "the agent": ("learning.learner.train_agent", lambda setup, *_: np.ones(setup.table)),
-    "the evidence (agent alone)": ("learning.learner.temper", lambda agent, *_: agent),
-    "priorities (uniform replay)": (
-        "learning.replay.Replay.sample",
-        lambda self, size, rng, _: sample(self, size, rng),
+    "the model (the agent's shares as they are)": (
+        "learning.learner.propose_shares",
+        lambda setup, agent, *_, **__: normalised(agent),
     ),
-    "sharpening and margins": (
-        "learning.learner.temper",
-        lambda agent, belief, _: normalised(agent * (belief.best + BENEFIT_OF_DOUBT)),
-    ),
-    "margins": ("learning.allocation.BUSY", np.inf),
-    "pooling": ("learning.pooling.EXCEPTION_SHARE", 1e30),
-    "the history as a prior": ("learning.belief.HISTORY_HOLDS", 0.0),
-    "holding while it is early": ("learning.learner.hold", lambda mean, unseen: np.zeros(len(mean))),
-    "change points": ("learning.change.MOST_CHANGES", 0),
-    "probing": ("learning.probing.ALARM", 0.0),
+    "the control group": ("learning.policy.shares._control", lambda _, lead, **__: 0 * lead),
+    "the search for changes": ("learning.estimation.effects.MOST_CHANGES", 0),
 }
 
 
 def regrets(seeds):
-    return np.array([mean_regret(world, variantry, seeds) for world in WORLDS.values()])
+    return np.array([played(world, variantry, seeds)[0] for world in ALL_WORLDS.values()])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=4)
-    seeds, names = parser.parse_args().seeds, list(WORLDS)
+    seeds, names = parser.parse_args().seeds, list(ALL_WORLDS)
     whole = regrets(seeds)
     rows = []
     for part, (target, replacement) in WITHOUT.items():

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.simulation.two_steps import TwoSteps, TwoStepTrial
 from benchmarks.support.report import print_table
+from benchmarks.trials.two_steps import TwoSteps, TwoStepTrial
 
 CASES, HOUR = 2000, 3600
 LINKS = ("follows", "told", "blind")
@@ -57,7 +57,7 @@ def play(world, seed, link):
     """The regret, and whether a first variant that is not the one best was ever named the winner."""
     process = world(np.random.default_rng([seed, 7]))
     trial = TwoStepTrial(process, CASES, seed, link)
-    winners = {int(advice.winner[0]) for advice in trial.play()} - {-1}
+    winners = {int(advice.verdict.winner[0]) for advice in trial.play()} - {-1}
     rewards = trial.true_rewards().max(axis=2).mean(axis=0)
     return trial.regret(), any(rewards[winner] <= rewards[1 - winner] for winner in winners)
 

@@ -7,19 +7,17 @@ import numpy as np
 from sqlalchemy import text
 
 from app.experiments.store import locked_experiment
-from app.learning.inputs import Ints
-from app.learning.metrics.comparison import comparisons_for
-from app.learning.metrics.metric import FLAG_PREFIX, Metric
-from app.learning.reward import Floats
+from app.learning.data.arrays import Floats, Ints
+from app.learning.data.metric import FLAG_PREFIX, Metric
 from app.runs.learning_run import learn
 from app.runtime import now
-from app.simulation.metric_trial import MetricTrial, Source
 from app.simulation.process import Behaviour, Process, lognormal
 from benchmarks.support.databases import add_experiment, available_kinds, databases, opened, settle
 from benchmarks.support.report import print_table, seconds
+from benchmarks.trials.metric_trial import MetricTrial, Source
 from models import writing
 
-HOUR, CASES, PROOFS_PER_RUN = 3600, 2000, 5
+HOUR, CASES, PROOFS_PER_RUN = 3600, 2000, 2
 REPORT = """
 UPDATE instances SET metrics = ('{{"cost": ' || id % 97 || '.25, "rework": ' || id % 7 / 6 || '}}'){cast}
 WHERE outcome = 'completed' AND id % 11 > 0
@@ -71,7 +69,7 @@ def trial_in(slowness: float, source: Source, seed: int) -> MetricTrial:
 def learned(trial: MetricTrial) -> list[float]:
     """The second variant's share of cases, and whether it is recommended at the end."""
     *_, last = trial.play()
-    return [float(trial.variant.mean()), last.recommended[0] == 1]
+    return [float(trial.variant.mean()), last.verdict.recommended[0] == 1]
 
 
 def proven(trial: MetricTrial) -> list[bool]:
@@ -79,10 +77,9 @@ def proven(trial: MetricTrial) -> list[bool]:
     found = np.zeros(3, np.bool_)
     while trial.routed < trial.cases:
         trial.serve(trial.setup.in_force, trial.setup.batch_size)
-        comparisons = comparisons_for(trial.setup)
-        comparisons.extend(trial.experience())
-        flags = [flag for name, flag in comparisons.flags().items() if name.startswith(FLAG_PREFIX)]
-        found |= [*comparisons.beats()[0].any(axis=1), np.any(flags)]
+        advice = trial.advice()
+        flags = [flag for name, flag in advice.flags.items() if name.startswith(FLAG_PREFIX)]
+        found |= [advice.verdict.winner[0] == 0, advice.verdict.proven, np.any(flags)]
     return list(found)
 
 

@@ -10,8 +10,8 @@ import vowpalwabbit
 
 from app.learning.parameters.curves import nearest
 from app.simulation.trial import Trial
-from app.simulation.tuned_trial import TunableProcess, TunedTrial
 from benchmarks.support.report import print_table
+from benchmarks.trials.tuned_trial import TunableProcess, TunedTrial
 
 CASES, BATCH = 3000, 100
 FIRST_SEED = 1002  # Constants, ours and those of --cats, were chosen on seeds below 100.
@@ -72,7 +72,7 @@ def play_cats(process, seed, options=CATS):
     trial = Trial(process.with_values([process.today] * 2), CASES, seed, process.reward_scale(seed))
     scale, luck = trial.setup.scale, np.random.default_rng([seed, 3]).lognormal(0, process.spread, CASES)
     agent = vowpalwabbit.Workspace(f"{options} --min_value 0 --max_value 1 --random_seed {seed}", quiet=True)
-    values, running, earned, ended = np.zeros(CASES), [], scale.history_reward, 1
+    values, running, earned, ended = np.zeros(CASES), [], float(scale.rewards[1:-1].mean()), 1
     for case, (segment, now) in enumerate(zip(trial.segment.tolist(), trial.started.tolist(), strict=True)):
         while running and running[0][0] <= now:
             _, reward, value, density, context = heapq.heappop(running)

@@ -1,6 +1,6 @@
-"""The reward that the learner loses, how soon it proves a winner, and how often it proves a false one.
+"""The reward that the learner loses, how soon it proves a gain, and how often it proves a false one.
 
-python -m benchmarks.regret [regret|proof|identical] [--seeds 10]
+python -m benchmarks.regret [offices|others|identical] [--seeds 20]
 """
 
 import argparse
@@ -8,79 +8,93 @@ from itertools import product
 
 import numpy as np
 
-from app.learning.inputs import ratio
-from app.simulation.forecast import GOALS
+from app.learning.data.arrays import ratio
+from app.learning.inference.e_values import ERROR_RATE, log_e_value
+from app.simulation.forecast import GOALS, WINDOW
 from app.simulation.plot import typical
-from benchmarks.regret_worlds import IDENTICAL, WORLDS
+from benchmarks.regret_worlds import IDENTICAL, OFFICES, WORLDS
 from benchmarks.support.report import print_table
+
+# Each method plays a trial, and returns the number of cases after which it had proven a gain.
+
+
+def after_the_window(trial):
+    """As experiment platforms count: each cell's cases and mean reward after a fixed wait, and their deviation."""
+    setup, window, rows = trial.setup, trial.setup.scale.duration_at(WINDOW), trial.experience()
+    rows = rows[rows.age >= window]
+    reward = setup.scale.reward(rows.duration) * rows.completed * (rows.duration < window)
+    count = setup.total(rows)
+    return count, ratio(setup.total(rows, reward), count, 0.5), reward.std() if len(rows) > 10 else 0.2
 
 
 def even_split(trial):
-    trial.serve(trial.setup.in_force, trial.cases)
+    """A sequential test with Variantry's own boundary, in each segment and over all of them."""
+    proven_after = np.inf
+    while trial.routed < trial.cases:
+        trial.serve(trial.setup.in_force, trial.setup.batch_size)
+        count, mean, deviation = after_the_window(trial)
+        if trial.setup.segments > 1:
+            overall = ratio((count * mean).sum(axis=0), count.sum(axis=0))
+            count, mean = np.vstack([count, count.sum(axis=0)]), np.vstack([mean, overall])
+        variance = ratio(1, count, np.inf)
+        evidence = log_e_value((mean - mean[:, :1])[:, 1:] / deviation, (variance + variance[:, :1])[:, 1:])
+        if evidence.max() >= np.log(evidence.size / ERROR_RATE):
+            proven_after = min(proven_after, trial.routed)
+    return proven_after
 
 
 def thompson(trial):
-    """As experiment platforms do it: each segment alone, a 1% floor, and cases counted after a fixed window."""
-    setup, rng = trial.setup, np.random.default_rng(trial.seed)
-    allocation, window = setup.in_force, setup.scale.duration_at(0.9)
+    """Each segment alone, with a floor of 1%. It proves nothing."""
+    allocation, rng = trial.setup.in_force, np.random.default_rng(trial.seed)
     while trial.routed < trial.cases:
-        trial.serve(allocation, setup.batch_size)
-        rows = trial.experience()
-        rows = rows[rows.age >= window]
-        reward = rows.reward_bounds(setup.scale)[0] * (rows.duration < window)
-        count = setup.total(rows)
-        spread = reward.std() if len(rows) > 10 else 0.2
-        draws = rng.normal(
-            ratio(setup.total(rows, reward), count, 0.5), spread / np.sqrt(count + 0.25), (1000, *count.shape)
-        )
+        trial.serve(allocation, trial.setup.batch_size)
+        count, mean, deviation = after_the_window(trial)
+        draws = rng.normal(mean, deviation / np.sqrt(count + 0.25), (1000, *count.shape))
         best = (draws == draws.max(axis=2, keepdims=True)).mean(axis=0)
-        allocation = 0.01 + (1 - 0.01 * len(setup.variants)) * best
+        allocation = 0.01 + (1 - 0.01 * len(trial.setup.variants)) * best
+    return np.inf
 
 
 def variantry(trial):
-    for _ in trial.play():
-        pass
+    return min([trial.routed for advice in trial.play() if advice.verdict.proven], default=np.inf)
 
 
-def mean_regret(world, method, seeds):
+def played(world, method, seeds):
+    """The mean regret, and each run's cases until proof."""
     trials = [world.trial(seed) for seed in range(seeds)]
-    for trial in trials:
-        method(trial)
-    return np.mean([trial.regret().sum() for trial in trials])
+    proven_after = np.array([method(trial) for trial in trials])
+    return np.mean([trial.regret().sum() for trial in trials]), proven_after
 
 
 def geometric_mean(values):
     return np.exp(np.log(values).mean(axis=0))
 
 
-def regret(seeds):
-    methods = (even_split, thompson, variantry)
-    table = {name: [mean_regret(world, method, seeds) for method in methods] for name, world in WORLDS.items()}
-    table["Geometric mean"] = geometric_mean(list(table.values()))
-    rows = [(name, *(f"{lost:.1f}" for lost in row)) for name, row in table.items()]
-    print_table(["World", "Even split", "Thompson", "Variantry"], rows)
+def compare(worlds, seeds):
+    rows, regrets, waits = [], [], []
+    for name, world in worlds.items():
+        lost, (even, _, ours) = zip(
+            *(played(world, each, seeds) for each in (even_split, thompson, variantry)), strict=True
+        )
+        regrets.append(lost)
+        if np.isfinite(typical(even)) or np.isfinite(typical(ours)):  # A run without proof counts as twice its length.
+            waits.append([np.median(each.clip(max=2 * world.cases)) for each in (even, ours)])
+        rows.append((name, *(f"{each:.1f}" for each in lost), _proof_text(even), _proof_text(ours)))
+    means = [f"{each:.1f}" for each in geometric_mean(regrets)] + [f"{each:,.0f}" for each in geometric_mean(waits)]
+    head = ["World", "Even split", "Thompson", "Variantry", "Proof: even split", "Proof: Variantry"]
+    print_table(head, [*rows, ("Geometric mean", *means)])
 
 
-def proof(seeds):
-    """Runs in which every segment's true winner was named, and the median number of cases until then."""
-    rows = []
-    for name, world in WORLDS.items():
-        if not world.process.changes:
-            results = np.array(
-                [[_proven_after(world.trial(seed, goal=goal)) for seed in range(seeds)] for goal in GOALS]
-            )
-            rows.append((name, f"{world.cases:,}", *map(_proof_text, results)))
-    print_table(["World", "Cases", *GOALS], rows)
+def offices(seeds):
+    compare(OFFICES, seeds)
 
 
-def _proven_after(trial):
-    first_cases = np.unique(trial.segment, return_index=True)[1]
-    best = trial.true_reward[first_cases].argmax(axis=1)
-    return next((trial.routed for advice in trial.play() if np.array_equal(advice.winner, best)), np.inf)
+def others(seeds):
+    compare(WORLDS, seeds)
 
 
 def _proof_text(cases):
-    median = f", median {typical(cases):,.0f}" if np.isfinite(typical(cases)) else ""
+    median = f", after {typical(cases):,.0f}" if np.isfinite(typical(cases)) else ""
     return f"{np.isfinite(cases).sum()} of {len(cases)}{median}"
 
 
@@ -89,20 +103,20 @@ def identical(seeds):
     for (name, world), goal in product(IDENTICAL.items(), GOALS):
         counts = np.sum([_false_findings(world.trial(seed, goal=goal)) for seed in range(seeds)], axis=0)
         rows.append((name, goal, *(f"{count} of {seeds}" for count in counts)))
-    print_table(["Identical variants", "Goal", "Ever a winner", "Ever a flag", "A switch recommended at the end"], rows)
+    print_table(["Identical variants", "Goal", "Ever a proof", "Ever a flag", "A switch recommended at the end"], rows)
 
 
 def _false_findings(trial):
     run = list(trial.play())
-    winner = any((advice.winner >= 0).any() for advice in run)
+    winner = any(advice.verdict.proven or (advice.verdict.winner >= 0).any() for advice in run)
     flag = any(flag.any() for advice in run for flag in advice.flags.values())
-    return winner, flag, run[-1].recommended.any()
+    return winner, flag, run[-1].verdict.recommended.any()
 
 
 if __name__ == "__main__":
-    reports = {report.__name__: report for report in (regret, proof, identical)}
+    reports = {report.__name__: report for report in (offices, others, identical)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("report", nargs="?", choices=reports, default="regret")
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("report", nargs="?", choices=reports, default="offices")
+    parser.add_argument("--seeds", type=int, default=20)
     arguments = parser.parse_args()
     reports[arguments.report](arguments.seeds)

@@ -1,4 +1,4 @@
-"""Made-up processes for checking the learner. Choose its constants on others."""
+"""Made-up processes for checking the learner."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from app.simulation.process import Behaviour, Process, lognormal
 from app.simulation.trial import Trial
+from benchmarks.trials.office import Office, OfficeTrial
 
 HOUR, DAY, YEAR = 3600, 86400, 365 * 86400
 
@@ -15,8 +16,11 @@ class World:
     process: Process
     cases: int = 3000
     batch_size: int = 100
+    office: Office | None = None
 
     def trial(self, seed, **setup):
+        if self.office:
+            return OfficeTrial(self.process, self.office, self.cases, seed, batch_size=self.batch_size, **setup)
         return Trial(self.process, self.cases, seed, batch_size=self.batch_size, **setup)
 
 
@@ -43,6 +47,27 @@ def whole_days(mean):
 shortcut = Behaviour(lambda rng, size: rng.lognormal(0, 0.2, size) * np.where(rng.random(size) < 0.2, HOUR, 6 * DAY))
 rejects = Behaviour(lognormal(0.8 * HOUR, 0.5), fails=0.25)
 
+# Durations and arrivals are in working time.
+OFFICES = {
+    "claims": World(Process([usual(30, 25, spread=0.7)], 240), 6000, 200, Office()),
+    "permits": World(Process([usual(160, 130), usual(90, 110)], 900), 4000, 100, Office(7.5, swing=0.3, season=120)),
+    "orders": World(
+        Process([usual(14, 11, 16, spread=0.8)], 120), 9000, 300, Office(10, "Mon Tue Wed Thu Fri Sat", 0.4, 24)
+    ),
+    "invoices": World(
+        Process([usual(40, 34), usual(60, 48), usual(25, 25)], 180, traffic=[5, 2, 3]),
+        9000,
+        300,
+        Office(8, swing=0.5, season=21),
+    ),
+    "onboarding": World(Process([usual(100, 120, spread=0.4)], 600), 4000, 200, Office(swing=0.2, season=60)),
+    "tickets": World(
+        Process([shaped(often_instant, 1, 0.7), usual(20, 16, spread=1)], 90),
+        12_000,
+        400,
+        Office(12, swing=0.25, season=10),
+    ),
+}
 WORLDS = {
     "seconds": World(Process([usual(2, 1.5, unit=1)], 0.2), 800, 20),
     "years": World(Process([usual(1, 0.75, unit=YEAR), usual(2, 2.5, unit=YEAR)], DAY), 5000, 200),
@@ -79,5 +104,6 @@ IDENTICAL = {
     "slow week, 3 segments": World(
         Process([usual(1, 1)] * 3, 600, changes={1000: [usual(1.5, 1.5)] * 3, 2000: [usual(1, 1)] * 3})
     ),
+    "weekends and seasons, 2 segments": World(Process([usual(30, 30)] * 2, 300), 4000, 200, Office(swing=0.5)),
     "4 variants that fail and get stuck": World(Process([[Behaviour(pareto, fails=0.15, stuck=0.05)] * 4], 300)),
 }

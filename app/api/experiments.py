@@ -47,7 +47,7 @@ def get_experiment(experiment_id: Id) -> ExperimentView:
 
 @endpoint("PATCH /experiments/{experiment_id}", ADMINS)
 def change_settings(experiment_id: Id, body: SettingsChange, actor: str) -> ExperimentView:
-    """Change an open experiment's name, batch size, approval or goal."""
+    """Change an open experiment's name, batch size, approval, goal or cost per day."""
     return experiment_view(transitions.change_settings(experiment_id, body, actor))
 
 

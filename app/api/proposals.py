@@ -9,7 +9,6 @@ from app.proposals.approvals import Approval, Remark
 from app.proposals.what_if import WhatIf, WhatIfView, what_if
 from app.reporting import records
 from app.reporting.records import PolicyView, ProposalSummary, ProposalView
-from app.runtime.process_pool import run_in_pool
 
 MAX_ALLOCATION_BYTES = 32 * MEGABYTE  # Room for the largest proposal, sent back with its evidence.
 
@@ -53,8 +52,8 @@ def reject(proposal_id: Id, body: Remark, actor: str) -> ProposalView:
 
 @endpoint("POST /proposals/{proposal_id}/what-if", VIEWERS, max_bytes=MAX_ALLOCATION_BYTES)
 def estimate_allocation(proposal_id: Id, body: WhatIf) -> WhatIfView:
-    """Estimate the reward of an edited allocation, from the logged probabilities. It changes nothing.
+    """Estimate the reward of an edited allocation, from the proposal's evidence. It changes nothing.
 
     It rests on the parameter values that were served, so edits to a mean or a scale do not move it.
     """
-    return run_in_pool(what_if, proposal_id, body)
+    return what_if(proposal_id, body)

@@ -17,6 +17,8 @@ import requests
 from requests.adapters import HTTPAdapter, Retry
 
 from app.experiments.segments import segment_text
+from app.proposals.content import is_proven
+from app.proposals.impact import impact_sentence
 from app.simulation import loan_demo
 from app.wording import duration_text
 
@@ -97,11 +99,13 @@ def _play(client: Client, rng: np.random.Generator) -> None:
             f"{row['segment']['customer']} {row['probabilities']['fast-track']:6.1%}" for row in proposal["allocation"]
         )
         day = (clock - opening).days
-        click.echo(f"Batch {batch:2}/{BATCHES}, day {day:2}, {len(running):3} running. Next on fast-track: {shares}")
+        proof = "  Gain proven." if is_proven(proposal) else ""
+        click.echo(f"Batch {batch:2}, day {day:2}, {len(running):3} running. Next on fast-track: {shares}{proof}")
 
     client.call("POST", f"{experiment}/cool-off")
     final = learn(max(running.values(), default=clock))
-    click.echo("\nAfter the cool-off, the winners are:")
+    click.echo(f"\n{impact_sentence(final['impact'])}" if final["impact"] else "")
+    click.echo("After the cool-off, the winners are:")
     for winner, row in zip(client.call("POST", f"{experiment}/decision")["winners"], final["allocation"], strict=True):
         median = duration_text(row["evidence"][winner["variant"]]["median_duration"])
         click.echo(

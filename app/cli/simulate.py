@@ -10,7 +10,7 @@ import click
 from app.cli.history import HISTORY_FILE, reading_options
 from app.history.options import ReadOptions
 from app.history.reader import read_history
-from app.learning.survival import censored_quantiles
+from app.learning.estimation.kaplan_meier import censored_quantiles
 from app.simulation.forecast import FINE_STEPS, GOALS, Forecast, Guess, classic_test, forecast
 from app.simulation.plot import draw, typical
 from app.wording import duration_text

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from sqlalchemy import BigInteger, ColumnElement, Engine, Select, case, cast, func, select, type_coerce
 
 from app.errors import Conflict
-from app.experience.later_steps import learner_steps, read_later
-from app.experience.parameters import learner_parameters, read_draws
+from app.experience.later_steps import read_later
+from app.experience.parameters import read_draws
 from app.experiments.design import Design
 from app.experiments.metrics import awaited_reports, stored_value
-from app.learning.inputs import Experience, Setup, Status
+from app.learning.data.experience import Experience, Status
+from app.learning.data.metric import Metric
+from app.learning.data.setup import Setup, Verdict
 from app.learning.later.step import LaterStep
-from app.learning.metrics.metric import Metric
 from models import BatchPolicy, Experiment, Instance, db
 from models.arrays import number_columns
 from models.types import microseconds
@@ -28,7 +29,7 @@ _PACKED = (2**31, 2**15, 2**8, 2)
 _WHOLE = 2.0**62  # Probabilities travel as integers, in these parts. From 0.001 up, that loses nothing.
 
 
-def learning_setup(experiment: Experiment, design: Design) -> Setup:
+def learning_setup(experiment: Experiment, design: Design, previous: Verdict | None = None) -> Setup:
     if design.scale is None:
         raise Conflict("The experiment is still observing its history", "state")
     latest_policies = select(BatchPolicy.number, BatchPolicy.allocation).where(
@@ -44,9 +45,8 @@ def learning_setup(experiment: Experiment, design: Design) -> Setup:
         automatic=design.automatic,
         final=experiment.state == "cool_off",
         batch_size=design.settings.batch_size,
-        parameters=learner_parameters(experiment, design),
         metrics=design.metrics,
-        later_steps=learner_steps(experiment),
+        previous=previous,
         policies={number: np.array(table) for number, table in db.session.execute(latest_policies)},
     )
 

@@ -10,9 +10,8 @@ from sqlalchemy.orm import aliased
 from app.experiments import tallies
 from app.experiments.design import design_of, settings_of
 from app.experiments.later_steps import later_experiments
-from app.learning.inputs import Ints
+from app.learning.data.arrays import Floats, Ints
 from app.learning.later.step import NOT_REACHED, UNRECORDED, LaterStep
-from app.learning.reward import Floats
 from models import AuditEntry, BatchPolicy, Experiment, Instance, StepLink, db
 from models.arrays import number_columns
 

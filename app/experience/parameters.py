@@ -6,9 +6,8 @@ from sqlalchemy import Text, cast, select
 
 from app.experiments.design import Design
 from app.experiments.parameters import approved_gaussians
-from app.learning.inputs import Ints
+from app.learning.data.arrays import Floats, Ints
 from app.learning.parameters.parameter import Parameter
-from app.learning.reward import Floats
 from models import Experiment, Instance, db
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from app.experiments.parameter_settings import ParameterRange
 from app.experiments.segments import Segments
 from app.experiments.settings import StoredSettings
-from app.learning.metrics.metric import Metric
-from app.learning.reward import RewardScale
+from app.learning.data.metric import Metric
+from app.learning.data.scale import RewardScale
 from models import Experiment
 
 

@@ -10,8 +10,9 @@ from sqlalchemy import or_, select
 
 from app.errors import InvalidInput, NotFound
 from app.experiments.settings import HistorySource
-from app.learning.reward import Floats, history_quantiles
-from app.learning.survival import OVERDUE, TOLERATED_UNSEEN, censored_quantiles
+from app.learning.data.arrays import Floats
+from app.learning.data.scale import history_quantiles
+from app.learning.estimation.kaplan_meier import OVERDUE, TOLERATED_UNSEEN, censored_quantiles
 from app.runtime import now
 from models import Experiment, History, Instance, db, writing
 

@@ -8,8 +8,8 @@ import numpy as np
 from sqlalchemy import ColumnElement, Float, func, or_, select
 
 from app.experiments.design import Design
-from app.learning.metrics.metric import Metric
-from app.learning.reward import Floats
+from app.learning.data.arrays import Floats
+from app.learning.data.metric import Metric
 from models import Instance, db
 
 

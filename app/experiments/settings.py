@@ -8,13 +8,14 @@ from app.experiments.metric_settings import MAX_DECLARED, MetricName, MetricSett
 from app.experiments.parameter_settings import MAX_PARAMETERS, ParameterName, ParameterRange
 from app.experiments.segments import MAX_SEGMENTS, Attribute, Segments
 from app.fields import Id, Input, Name, ProcessKey
-from app.learning.inputs import Goal
+from app.learning.data.setup import Goal
 
 MAX_DURATION_SECONDS = 200 * 365 * 86400
 MAX_ATTRIBUTES = 10
 
 BatchSize = Annotated[int, Field(ge=1, le=100_000_000)]
 Approval = Literal["manual", "automatic"]
+CostPerDay = Annotated[float, Field(ge=0, le=1e12, description="What a day of one case's duration costs.")]
 Duration = Annotated[float, Field(ge=0, le=MAX_DURATION_SECONDS)]
 
 
@@ -60,6 +61,7 @@ class ExperimentSettings(Input):
     batch_size: BatchSize = 100
     approval: Approval = "manual"
     goal: Goal = "lose_least"
+    cost_per_day: CostPerDay | None = None
     guardrails: bool = True
     reward: RewardSettings = RewardSettings()
     metrics: dict[MetricName, MetricSettings] = Field(
@@ -119,3 +121,4 @@ class SettingsChange(Input):
     batch_size: BatchSize | None = None
     approval: Approval | None = None
     goal: Goal | None = None
+    cost_per_day: CostPerDay | None = None  # Null removes it, whereas it leaves the other settings as they are.

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.history.report import Durations
-from app.learning.survival import Curves, censored_quantiles
+from app.learning.estimation.kaplan_meier import KaplanMeier, censored_quantiles
 
 
 def has_enough_ends(durations: NDArray[np.float64], finished: NDArray[np.bool_]) -> bool:
@@ -17,7 +17,7 @@ def summarise(durations: NDArray[np.float64], finished: NDArray[np.bool_]) -> Du
         median, mean = np.median(durations), durations.mean()
     else:
         # Cases that outlast the longest observed duration count as ending there, so both figures are lower bounds.
-        curves = Curves.fit(np.zeros(len(durations), np.int64), 1, durations, finished)
+        curves = KaplanMeier.fit(np.zeros(len(durations), np.int64), 1, durations, finished)
         median = np.nan_to_num(curves.quantile(0.5, finished)[0], nan=curves.reach[0])
         mean = (curves.total(durations) + curves.unseen * curves.reach)[0]
     return Durations(min=durations[finished].min(), median=median, mean=mean, max=durations.max())

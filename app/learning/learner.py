@@ -1,125 +1,113 @@
 """One learning run, from instances to advice. docs/method.md walks through it."""
 
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Iterable, Sequence
+from contextlib import ContextDecorator
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from app.learning.advice import Advice
-from app.learning.agent import train_agent
-from app.learning.allocation import hold, normalised, safeguard, spread, temper
-from app.learning.belief import Belief, believe
-from app.learning.change import Present, since_last_change
-from app.learning.digest import Digest
-from app.learning.evidence import gather_evidence, gather_progress, time_saved_per_case
-from app.learning.explanation import Verdict, explain
-from app.learning.health import find_warnings
-from app.learning.inputs import Bools, Experience, Ints, Setup
-from app.learning.later.lookahead import Lookahead, look_ahead
-from app.learning.metrics.comparison import comparisons_for, watch_guards
-from app.learning.metrics.findings import metric_evidence, metric_warnings, trades
-from app.learning.parameters.response import find_responses, net_of_values
-from app.learning.parameters.tuning import tune
-from app.learning.probing import suspicion
-from app.learning.reward import Floats
+from app.learning.data.experience import Experience
+from app.learning.data.replay import Replay
+from app.learning.data.sample import FairSample
+from app.learning.data.setup import Setup
+from app.learning.estimation.contrasts import fit_contrasts
+from app.learning.estimation.effects import Effects, estimate_effects
+from app.learning.estimation.posterior import Posterior
+from app.learning.estimation.reporting_gaps import discounted, reporting_gap
+from app.learning.inference.guardrails import check_guardrails
+from app.learning.inference.verdict import expects_proof, judge
+from app.learning.later.lookahead import look_ahead
+from app.learning.later.step import LaterStep
+from app.learning.objective.durations import time_saved
+from app.learning.objective.metrics import reward
+from app.learning.parameters.parameter import Parameter
+from app.learning.parameters.response import explained_by_values, find_responses
+from app.learning.parameters.tuning import is_searching, since_tuned, tune
+from app.learning.policy.agent import train_agent
+from app.learning.policy.shares import hold, propose_shares
+from app.learning.report.evidence import gather_evidence
+from app.learning.report.explanation import Explainer
+from app.learning.report.impact import time_saved_per_case
+from app.learning.report.metrics import metric_evidence, trades
+from app.learning.report.progress import gather_progress
+from app.learning.report.warnings import find_warnings
 
-WORTH_SWITCHING = 0.95  # How likely a variant must be to beat the default, to be recommended without proof.
+# The matrices are small, and on busy cores BLAS threads spend their time waiting for each other.
+_on_one_thread: ContextDecorator = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
-def advise(setup: Setup, experience: Iterable[Experience], rng: np.random.Generator) -> Advice:
+@_on_one_thread
+def advise(
+    setup: Setup,
+    experience: Iterable[Experience],
+    rng: np.random.Generator,
+    parameters: Sequence[Parameter] = (),
+    later_steps: Sequence[LaterStep] = (),
+) -> Advice:
     """`experience` comes in chunks, in the order of routing, and is read once."""
-    digest = Digest(setup, experience)
-    rows, started = digest.sample.rows, digest.sample.started
-    ahead = look_ahead(setup, digest, rows)
-    responses = find_responses(setup, ahead.digest.replay, rng)
-    present = since_last_change(setup, ahead.rows, partial(net_of_values, setup, responses))
-    beats, unconfirmed, flags = _compare(setup, ahead, present)
-    flagged = np.logical_or.reduce(list(flags.values()))
-    tunings, headroom = tune(setup, responses, present)
-    watch = watch_guards(setup, ahead.digest.comparisons, flagged)
-    belief = believe(setup, present, flagged | (watch.suspect & setup.final), rng, ahead.added_to(headroom))
-    winner = _winner(beats, flagged, belief.mean, (belief.best > 0.5) & ~watch.suspect)
-    winner = ahead.lasting(winner, belief.mean)
+    sample, replay = FairSample(setup), Replay()
+    for chunk in experience:
+        sample.extend(chunk)
+        replay.extend(chunk)
+    all_rows, latest = sample.rows, replay.contents()
 
-    allocation, held = np.full(setup.table, 1 / len(setup.variants)), np.ones(setup.segments)
-    if len(ahead.rows):
-        outlook = present.measurement.outlook
-        agent = train_agent(setup, ahead.digest.replay, outlook, belief, rng)
-        allocation = temper(agent, belief, setup.batch_size * started.sum(axis=1) / started.sum())
-        if setup.goal == "decide_soonest":
-            allocation = spread(allocation, ~flagged & ~beats[np.arange(setup.segments), allocation.argmax(axis=1)])
-        held = hold(belief.mean, outlook.unseen) * (winner < 0)
-        allocation = normalised(held[:, None] * setup.in_force + (1 - held[:, None]) * allocation)
-        allocation = safeguard(setup, allocation, flagged, suspicion(setup, present, belief.mean))
-        allocation = watch.keep_control(setup, allocation)
-    elif flagged.any():
-        allocation = safeguard(setup, allocation, flagged, np.ones(setup.table))
+    ahead = look_ahead(setup, later_steps, all_rows, latest)
+    responses = find_responses(setup, parameters, ahead.rows, rng)
+    explained = explained_by_values(setup, responses, ahead.rows)
+    effects = estimate_effects(setup, ahead.rows, reward(setup, ahead.rows), explained, must_reverse=True)
+    gaps = [reporting_gap(setup, effects.rows, effects.blocks, index) for index in range(len(setup.metrics))]
+    effects = discounted(setup, effects, gaps)
+    as_served, time = Posterior.of(setup, effects.contrasts), _time_saved(setup, effects)
+    tunings, posterior = tune(setup, responses, effects, as_served)
+    posterior = ahead.raise_posterior(setup, posterior)
 
-    too_early = (held > 0.5)[:, None] | watch.suspect | unconfirmed
-    recommended = np.where(winner >= 0, winner, _favourite(setup, belief, too_early))
-    evidence = gather_evidence(setup, present.rows, started, digest.running, digest.failed)
-    time_saved = time_saved_per_case(setup, rows) if len(present.rows) < len(rows) else evidence.time_saved
-    metrics = metric_evidence(setup, present.rows)
-    traded = trades(setup, metrics, evidence.time_saved, flags)
-    verdict = Verdict(
-        allocation,
-        winner,
-        recommended,
-        belief.best,
-        held > 0.5,
-        present.changed,
-        unconfirmed,
-        flags,
-        flagged,
-        evidence,
-        ahead.left_out,
-        traded,
-        watch,
+    guardrails = ahead.with_early_faults(check_guardrails(setup, ahead.rows, gaps))
+    proving = effects
+    if len(tuned := since_tuned(responses, effects.rows)) < len(effects.rows):
+        proving = discounted(setup, Effects.of(setup, tuned, reward(setup, tuned)), gaps)
+    verdict = judge(
+        setup,
+        proving.contrasts,
+        posterior,
+        guardrails,
+        changes=int(effects.changed.sum()),
+        provable=_has_all_metrics(setup, all_rows),
     )
+    verdict = ahead.lasting(verdict, posterior)
+    agent = train_agent(setup, effects, posterior, rng) if len(effects.rows) else np.ones(setup.table)
+    has_enough = verdict.proven or expects_proof(setup, proving.contrasts, ~guardrails.flagged)
+    needs_control = not has_enough and not is_searching(responses, tunings)
+    shares = propose_shares(setup, agent, effects, posterior, guardrails, verdict, needs_control=needs_control)
+
+    evidence = gather_evidence(setup, sample, effects, as_served, time)
+    metrics = tuple(metric_evidence(setup, effects, index) for index in range(len(setup.metrics)))
+    traded = trades(setup, metrics, evidence.time_saved, guardrails.flags)
+    held, chance = hold(setup, effects), posterior.chance_of_best(setup, guardrails.may_win)
+    explainer = Explainer(setup, effects, guardrails, verdict, evidence, traded, shares, held, posterior.mean, chance)
+    # The charts and the time saved so far cover every case, also those that the advice has set aside.
+    whole = effects if len(effects.rows) == len(all_rows) else Effects.of(setup, all_rows, reward(setup, all_rows))
+    so_far = time if whole is effects else _time_saved(setup, whole)
     return Advice(
-        allocation=allocation,
-        winner=winner,
-        recommended=recommended,
-        confidence=belief.best[np.arange(setup.segments), recommended].clip(0, 1),
-        explanations=[explain(setup, verdict, segment) for segment in range(setup.segments)],
+        allocation=shares,
+        verdict=verdict,
+        time_saved=time_saved_per_case(setup, time, verdict, sample.started),
+        explanations=[explainer.explain(segment) + ahead.remark(segment) for segment in range(setup.segments)],
         evidence=evidence,
-        flags=flags,
-        warnings=[*find_warnings(setup, digest.replay.contents()), *metric_warnings(setup, rows)],
-        progress=gather_progress(setup, rows, started, time_saved),
+        flags=guardrails.flags,
+        warnings=find_warnings(setup, latest, gaps),
+        progress=gather_progress(setup, whole, evidence, so_far.mean),
         tunings=tunings,
         metrics=metrics,
         trades=traded,
     )
 
 
-def _compare(setup: Setup, ahead: Lookahead, present: Present) -> tuple[Bools, Bools, dict[str, Bools]]:
-    """Who beats whom, whose lead is unconfirmed, and the guardrails' flags.
-
-    After a change a winner must be proven again; a flag stays. A lead over a starved default may then be no more than
-    the end of a slow week, so cases that ran side by side must confirm it.
-    """
-    all_time = ahead.digest.comparisons
-    beats, flags, unconfirmed = all_time.beats(), all_time.flags(), np.zeros(setup.table, np.bool_)
-    if present.changed.any():
-        recent = comparisons_for(setup)
-        recent.extend(present.rows)
-        beats[present.changed] = recent.beats()[present.changed]
-        unconfirmed = present.changed[:, None] & ~(recent.leads_default() | all_time.leads_default())
-        flags = {name: flag | flags[name] for name, flag in recent.flags().items()}
-    return beats, unconfirmed, flags | {name: flag | flags[name] for name, flag in ahead.flags.items()}
+def _time_saved(setup: Setup, effects: Effects) -> Posterior:
+    return Posterior.of(setup, fit_contrasts(setup, effects.rows, effects.blocks, time_saved(setup.scale)))
 
 
-def _winner(beats: Bools, flagged: Bools, mean: Floats, is_ahead: Bools) -> Ints:
-    """The variant that is proven to beat every rival still in the running, if the latest instances agree."""
-    others = ~np.eye(beats.shape[1], dtype=np.bool_)
-    # A flagged rival gets no more traffic to be beaten with; its flag is the proof, unless it also earns more.
-    earned = beats.any(axis=2) | (mean == mean.max(axis=1, keepdims=True))
-    wins = (beats | flagged[:, None, :] | ~others).all(axis=2) & earned & ~flagged & is_ahead
-    return np.where(wins.any(axis=1), wins.argmax(axis=1), -1)
-
-
-def _favourite(setup: Setup, belief: Belief, too_early: Bools) -> Ints:
-    # Among many variants that are all alike, one is bound to look better than the default.
-    needed = 1 - (1 - WORTH_SWITCHING) / (len(setup.variants) - 1)
-    worthy = (belief.beats_default >= needed) & ~too_early
-    return np.where(worthy.any(axis=1), np.where(worthy, belief.best, -1).argmax(axis=1), setup.default)
+def _has_all_metrics(setup: Setup, rows: Experience) -> bool:
+    """Nothing can be proven of a reward while a part of it has never been reported."""
+    never_reported = np.isnan(rows.reports(len(setup.metrics))).all(axis=0)
+    return not any(metric.share and missing for metric, missing in zip(setup.metrics, never_reported, strict=True))

@@ -32,7 +32,8 @@ def change_settings(experiment_id: int, change: SettingsChange, actor: str) -> E
     with locked_experiment(experiment_id) as experiment:
         require_state(experiment, "running", "cool_off")
         before = settings_of(experiment).model_dump(mode="json")
-        after = {name: value for name, value in change.model_dump(exclude_none=True).items() if value != before[name]}
+        given = change.model_dump(exclude_none=True) | change.model_dump(include={"cost_per_day"}, exclude_unset=True)
+        after = {name: value for name, value in given.items() if value != before[name]}
         if not after:
             return experiment
         experiment.settings = before | after

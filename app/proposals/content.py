@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, fields
 from datetime import datetime
-from typing import Any, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 import numpy as np
 from sqlalchemy import select, update
@@ -12,6 +12,8 @@ from app.experiments.design import Design, settings_of
 from app.experiments.parameters import Gaussians, hardly_differ
 from app.experiments.segments import Segment
 from app.learning.advice import Advice
+from app.learning.data.setup import Verdict
+from app.proposals.impact import Impact, impact_of
 from app.proposals.metric_evidence import Trade, trade_of
 from app.proposals.parameter_responses import TunedRow, tuned_row
 from app.runtime import now
@@ -33,6 +35,9 @@ class VariantEvidence(Trade):
     median_duration: float | None
     p90_duration: float | None
     time_saved: float | None
+    time_saved_low: NotRequired[float | None]
+    time_saved_high: NotRequired[float | None]
+    changed: NotRequired[bool]  # The variant changed along the way, so only its cases since then count.
     flags: list[str]
 
 
@@ -47,14 +52,15 @@ class ProposalRow(TunedRow):
 
 
 class ProposalContent(TypedDict):
+    impact: Impact | None
     allocation: list[ProposalRow]
     warnings: list[str]
     progress: dict[str, Any]
 
 
-def proposal_content(design: Design, advice: Advice, kind: ProposalKind) -> ProposalContent:
-    variants = design.variants
-    allocation = np.eye(len(variants))[advice.recommended] if kind == "final" else advice.allocation
+def proposal_content(experiment_id: int, design: Design, advice: Advice, kind: ProposalKind) -> ProposalContent:
+    variants, verdict = design.variants, advice.verdict
+    allocation = np.eye(len(variants))[verdict.recommended] if kind == "final" else advice.allocation
     figures = {field.name: getattr(advice.evidence, field.name).tolist() for field in fields(advice.evidence)}
     flags = {name: table.tolist() for name, table in advice.flags.items()}
 
@@ -67,9 +73,9 @@ def proposal_content(design: Design, advice: Advice, kind: ProposalKind) -> Prop
         ProposalRow(
             segment=labels,
             probabilities=dict(zip(variants, allocation[segment].tolist(), strict=True)),
-            winner=variants[advice.winner[segment]] if advice.winner[segment] >= 0 else None,
-            recommended=variants[advice.recommended[segment]],
-            confidence=float(advice.confidence[segment]),
+            winner=variants[verdict.winner[segment]] if verdict.winner[segment] >= 0 else None,
+            recommended=variants[verdict.recommended[segment]],
+            confidence=float(verdict.confidence[segment]),
             explanation=advice.explanations[segment],
             evidence={key: evidence(segment, variant) for variant, key in enumerate(variants)},
             **tuned_row(design, advice.tunings, segment),
@@ -77,11 +83,31 @@ def proposal_content(design: Design, advice: Advice, kind: ProposalKind) -> Prop
         for segment, labels in enumerate(design.segments.labels)
     ]
     progress = {name: np.asarray(value).tolist() for name, value in asdict(advice.progress).items()}
-    return ProposalContent(allocation=rows, warnings=advice.warnings, progress=progress)
+    impact = impact_of(experiment_id, design, advice)
+    return ProposalContent(impact=impact, allocation=rows, warnings=advice.warnings, progress=progress)
 
 
 def content_of(proposal: Proposal) -> ProposalContent:
-    return cast(ProposalContent, proposal.content)
+    return cast(ProposalContent, {"impact": None} | proposal.content)  # The first release stored no impact.
+
+
+def is_proven(content: ProposalContent) -> bool:
+    return content["impact"] is not None and content["impact"]["proven"]
+
+
+def previous_verdict(experiment_id: int, design: Design, as_of: datetime) -> Verdict | None:
+    """What the latest proposal concluded, unless it saw beyond `as_of` or comes from the first release's learner."""
+    latest = latest_proposal(experiment_id)
+    if latest is None or latest.as_of > as_of or "impact" not in latest.content:
+        return None
+    rows = content_of(latest)["allocation"]
+    return Verdict(
+        recommended=np.array([design.variants.index(row["recommended"]) for row in rows]),
+        confidence=np.array([row["confidence"] for row in rows]),
+        winner=np.array([design.variants.index(row["winner"]) if row["winner"] else -1 for row in rows]),
+        proven=is_proven(content_of(latest)),
+        changes=sum(evidence["changed"] for row in rows for evidence in row["evidence"].values()),
+    )
 
 
 def proposed_table(content: ProposalContent) -> AllocationTable:
@@ -127,7 +153,7 @@ def says_the_same(first: ProposalContent, second: ProposalContent) -> bool:
         return [
             (row["winner"], row["recommended"], [each["flags"] for each in row["evidence"].values()])
             for row in content["allocation"]
-        ]
+        ] + [is_proven(content)]
 
     shift = np.abs(np.subtract(proposed_table(first), proposed_table(second))).max()
     moved = not hardly_differ(proposed_gaussians(first), proposed_gaussians(second))

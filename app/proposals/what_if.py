@@ -4,13 +4,13 @@ from typing import TypedDict
 
 import numpy as np
 
-from app.experience.instances import learning_setup, read_experience
 from app.experiments.allocations import Allocation, allocation_table
 from app.experiments.design import design_of
 from app.experiments.parameters import edited_gaussians
 from app.experiments.store import find_experiment, find_proposal
 from app.fields import Input
-from app.learning.what_if import estimate
+from app.learning.data.arrays import Floats
+from app.learning.report.what_if import expected_reward
 from app.proposals.content import content_of, proposed_gaussians, proposed_table
 
 
@@ -33,7 +33,7 @@ class WhatIfView(TypedDict):
 
 
 def what_if(proposal_id: int, question: WhatIf) -> WhatIfView:
-    """Judged at the proposal's own moment, beside the proposal and beside serving only the default."""
+    """Judged by the proposal's own evidence, beside the proposal and beside serving only the default."""
     proposal = find_proposal(proposal_id)
     experiment = find_experiment(proposal.experiment_id)
     design, content = design_of(experiment), content_of(proposal)
@@ -43,8 +43,15 @@ def what_if(proposal_id: int, question: WhatIf) -> WhatIfView:
         np.array(proposed_table(content)),
         np.eye(len(design.variants))[np.full(design.segments.count, design.default)],
     ]
-    setup = learning_setup(experiment, design)
-    experience = read_experience(experiment.id, proposal.as_of, steps=setup.later_steps, metrics=setup.metrics)
-    estimates = estimate(setup, experience, tables)
-    edited, proposed, default = (EstimateView(reward=e.reward, low=e.low, high=e.high) for e in estimates)
+    cells = [list(row["evidence"].values()) for row in content["allocation"]]
+    figures = [[(e["started"], e["mean_reward"], e["reward_low"], e["reward_high"]) for e in row] for row in cells]
+    started, mean, low, high = np.moveaxis(np.array(figures, np.float64), -1, 0)
+
+    def estimate(shares: Floats) -> EstimateView:
+        if np.isnan(mean).all():
+            return EstimateView(reward=None, low=None, high=None)
+        found = expected_reward(shares, started, mean, low, high)
+        return EstimateView(reward=found.estimate, low=found.low, high=found.high)
+
+    edited, proposed, default = map(estimate, tables)
     return WhatIfView(edited=edited, proposed=proposed, default=default)

@@ -16,9 +16,9 @@ from app.experience.instances import learning_setup, read_experience
 from app.experiments.design import Design, design_of
 from app.experiments.metrics import stored_value
 from app.experiments.store import find_experiment
-from app.learning import vw_text
-from app.learning.metrics.metric import completed_reward
-from app.learning.reward import Floats
+from app.learning.data.arrays import Floats
+from app.learning.data.metric import completed_reward
+from app.learning.policy import vw_text
 from app.reporting.records import audit_view, proposal_view
 from app.runtime import now
 from models import AuditEntry, Experiment, Instance, Proposal, db

@@ -11,7 +11,7 @@ from app.experiments.metrics import values_of
 from app.experiments.segments import Segment
 from app.experiments.store import find_experiment, find_process
 from app.fields import InstanceKey
-from app.learning.metrics.metric import completed_reward
+from app.learning.data.metric import completed_reward
 from app.learning.parameters.noise import Draw
 from app.paging import Page, PageQuery, paged
 from models import Experiment, Instance, db

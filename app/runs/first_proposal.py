@@ -3,6 +3,7 @@
 import numpy as np
 
 from app.experience.instances import learning_setup
+from app.experience.parameters import learner_parameters
 from app.experiments.design import design_of
 from app.learning.learner import advise
 from app.proposals.approvals import approve_if_automatic
@@ -14,8 +15,10 @@ from models import Experiment, Proposal
 
 def propose_even_split(experiment: Experiment) -> Proposal:
     design = design_of(experiment)
-    advice = advise(learning_setup(experiment, design), [], np.random.default_rng(experiment.seed))
-    proposal = add_proposal(experiment, "batch", proposal_content(design, advice, "batch"), now(), activity=0)
+    setup, parameters = learning_setup(experiment, design), learner_parameters(experiment, design)
+    advice = advise(setup, [], np.random.default_rng(experiment.seed), parameters)
+    content = proposal_content(experiment.id, design, advice, "batch")
+    proposal = add_proposal(experiment, "batch", content, now(), activity=0)
     approve_if_automatic(experiment, design, proposal)
     queue_messages(experiment, design, proposal)
     return proposal

@@ -6,7 +6,8 @@ import numpy as np
 
 from app.engine_sync.collection import known_until
 from app.experience.instances import awaited_instances, learning_setup, read_experience
-from app.experience.later_steps import learning_activity
+from app.experience.later_steps import learner_steps, learning_activity
+from app.experience.parameters import learner_parameters
 from app.experiments import audit, tallies
 from app.experiments.design import Design, design_of, settings_of
 from app.experiments.histories import observed_quantiles
@@ -18,6 +19,7 @@ from app.proposals.content import (
     add_proposal,
     content_of,
     latest_proposal,
+    previous_verdict,
     proposal_content,
     says_the_same,
 )
@@ -69,11 +71,12 @@ def _propose(run_id: int, experiment: Experiment, design: Design, as_of: datetim
     kind: ProposalKind = "final" if experiment.state == "cool_off" else "batch"
     activity = learning_activity(experiment)
     seed = experiment.seed + activity  # The same instances get the same seed, so chance alone is never news.
-    setup = learning_setup(experiment, design)
+    setup = learning_setup(experiment, design, previous_verdict(experiment_id, design, as_of))
+    parameters, steps = learner_parameters(experiment, design), learner_steps(experiment)
     db.session.rollback()  # Hold no transaction while training.
-    experience = read_experience(experiment_id, as_of, design.slots, setup.later_steps, setup.metrics)
-    advice = advise(setup, experience, np.random.default_rng(seed))
-    content = proposal_content(design, advice, kind)
+    experience = read_experience(experiment_id, as_of, design.slots, steps, setup.metrics)
+    advice = advise(setup, experience, np.random.default_rng(seed), parameters, steps)
+    content = proposal_content(experiment_id, design, advice, kind)
     content["warnings"] += missed_case_warnings(find_experiment(experiment_id)).values()
     is_repeat = not may_repeat and _is_repeat(find_experiment(experiment_id), as_of, activity, content)
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.learning.comparison import MATURE
-from app.learning.inputs import Goal
-from app.learning.reward import Floats, RewardScale
+from app.learning.data.arrays import Floats
+from app.learning.data.scale import RewardScale
+from app.learning.data.setup import Goal
 from app.simulation.process import Behaviour, Process, like_history
 from app.simulation.trial import STEPS, Trial
 
@@ -16,6 +16,7 @@ FINE_STEPS = 50 * STEPS  # Of the quantiles that stand for the user's history.
 GOALS: tuple[Goal, ...] = ("lose_least", "decide_soonest")
 POWER = 1.96 + 1.28  # Standard errors: a two-sided test at 5% that finds the effect 9 times in 10.
 FEWEST_CASES, MOST_CASES = 1000, 50_000  # For a horizon that the user did not set.
+WINDOW = 0.9  # A classic test waits until this share of the history would have ended.
 GROWTH = 0.1  # Long simulations learn once the cases have grown by this share, not after every batch.
 
 
@@ -47,7 +48,7 @@ class Guess:
     @property
     def cases_while_waiting(self) -> int:
         """Those that arrive before the latest one is old enough to be compared."""
-        return math.ceil(self.scale.duration_at(MATURE) / self.interarrival)
+        return math.ceil(self.scale.duration_at(WINDOW) / self.interarrival)
 
     @property
     def horizon(self) -> int:
@@ -74,9 +75,9 @@ def forecast(guess: Guess, goal: Goal, cases: int, runs: int, on_progress: Calla
     for run in range(runs):
         trial, reported = Trial(process, cases, run, guess.scale, goal=goal, batch_size=guess.batch_size), 0
         for advice in trial.play(GROWTH):
-            right = advice.recommended[0] == quicker and advice.confidence[0] >= 0.9
+            right = advice.verdict.recommended[0] == quicker and advice.verdict.confidence[0] >= 0.9
             recommended_after[run] = min(recommended_after[run], trial.routed) if right else np.inf
-            if advice.winner[0] == quicker:
+            if advice.verdict.winner[0] == quicker:
                 proven_after[run] = min(proven_after[run], trial.routed)
             on_progress(trial.routed - reported)
             reported = trial.routed

@@ -21,6 +21,7 @@ def experiment_settings(rng: np.random.Generator) -> dict[str, Any]:
         "variants": [{"key": "current"}, {"key": "fast-track"}],
         "default_variant": "current",
         "context": {"customer": {"values": list(MEDIAN_DAYS)}},
+        "cost_per_day": 12.5,
         "history": {"durations": [duration(rng, context(rng), "current") for _ in range(500)]},
     }
 

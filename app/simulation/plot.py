@@ -5,7 +5,7 @@ from html import escape
 
 import numpy as np
 
-from app.learning.reward import Floats
+from app.learning.data.arrays import Floats
 from app.simulation.forecast import Forecast
 from app.wording import duration_text
 

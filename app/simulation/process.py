@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from app.learning.inputs import Bools, ratio
-from app.learning.reward import Floats
+from app.learning.data.arrays import Bools, Floats, normalised
 
 Durations = Callable[[np.random.Generator, int], Floats]
 
@@ -48,8 +47,7 @@ class Process:
 
     @property
     def shares(self) -> Floats:
-        sizes = self.traffic or [1] * len(self.behaviours)
-        return ratio(sizes, sum(sizes))
+        return normalised(np.array(self.traffic or [1] * len(self.behaviours), np.float64))
 
     def history(self, rng: np.random.Generator, size: int) -> Floats:
         counts = rng.multinomial(size, self.shares)

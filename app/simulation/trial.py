@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from app.learning.advice import Advice
-from app.learning.inputs import Experience, Setup, Status
+from app.learning.data.arrays import Floats
+from app.learning.data.experience import Experience, Status
+from app.learning.data.scale import RewardScale, history_quantiles
+from app.learning.data.setup import Setup
 from app.learning.learner import advise
-from app.learning.reward import Floats, RewardScale, history_quantiles
 from app.simulation.process import Process
 
 HISTORY_CASES, STEPS = 500, 20
@@ -75,7 +77,7 @@ class Trial:
         while self.routed < self.cases:
             self.serve(allocation, max(self.setup.batch_size, int(growth * self.routed)))
             advice = self.advice()
-            allocation = advice.allocation
+            allocation, self.setup = advice.allocation, replace(self.setup, previous=advice.verdict)
             yield advice
 
     def regret(self) -> Floats:

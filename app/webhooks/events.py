@@ -11,17 +11,13 @@ from app.experiments.design import Design, settings_of
 from app.experiments.parameters import largest_move
 from app.experiments.store import policy_in_force
 from app.experiments.tallies import admitted
-from app.learning.metrics.metric import FLAG_PREFIX
+from app.learning.report.explanation import fault_text
 from app.proposals.content import content_of, proposed_gaussians, proposed_table
+from app.proposals.impact import impact_sentence
 from app.runtime import now, settings
 from models import AuditEntry, BatchPolicy, Delivery, Experiment, Proposal, db
 
 URGENT_SHIFT = 0.2  # A proposal that moves this much of a segment, or of a range, should not wait for a full batch.
-_GUARDRAILS = {
-    "fails_more": "fails more often",
-    "gets_stuck": "gets stuck more often",
-    "worse_tail": "has slower worst cases",
-}
 
 
 def queue_messages(experiment: Experiment, design: Design, proposal: Proposal) -> None:
@@ -29,17 +25,20 @@ def queue_messages(experiment: Experiment, design: Design, proposal: Proposal) -
     if not settings().webhooks:
         return
     link = f"{settings().public_url}/proposals/{proposal.id}" if settings().public_url else None
+    impact = content_of(proposal)["impact"]
+    lead = f"{_quoted(settings_of(experiment).name)}: {impact_sentence(impact) + ' ' if impact else ''}"
     for event, occasion, sentence in _news(experiment, design, proposal):
         subject = f"{event}:{occasion}"
         if db.session.scalar(select(Delivery.id).filter_by(experiment_id=experiment.id, subject=subject).limit(1)):
             continue
         message = {
             "id": str(uuid.uuid4()),
-            "text": f"{_quoted(settings_of(experiment).name)}: {sentence} {link or ''}".strip(),
+            "text": f"{lead}{sentence} {link or ''}".strip(),
             "event": event,
             "process": experiment.process.key,
             "experiment_id": experiment.id,
             "proposal_id": proposal.id,
+            "impact": impact,
             "url": link,
         }
         db.session.add_all(
@@ -58,24 +57,21 @@ def queue_messages(experiment: Experiment, design: Design, proposal: Proposal) -
 def _news(experiment: Experiment, design: Design, proposal: Proposal) -> Iterator[tuple[str, object, str]]:
     """Yield each event's name, its occasion and its sentence. An event is sent only once for each occasion."""
     if tripped := _newly_flagged(proposal):
-        findings = "; ".join(
-            f"{_quoted(variant)} {_GUARDRAILS.get(flag, f'does worse on {_quoted(flag.removeprefix(FLAG_PREFIX))}')}"
-            for variant, flag in tripped
-        )
+        findings = "; ".join(f"{_quoted(variant)} {fault_text(flag, _quoted)}" for variant, flag in tripped)
         step = "It was taken out of traffic there." if proposal.status == "approved" else "Please review the proposal."
-        yield "guardrail_tripped", proposal.id, f"compared with the default, {findings}. {step}"
+        yield "guardrail_tripped", proposal.id, f"Compared with the default, {findings}. {step}"
     if proposal.status != "open":
         return
     # Newer proposals replace the open one often; people hear once until someone acts.
     last_act = db.session.scalar(select(func.max(AuditEntry.id)).filter_by(experiment_id=experiment.id))
     policy = policy_in_force(experiment)
     if proposal.kind == "final":
-        yield "final_proposal_ready", last_act, "the final proposal is ready for your decision."
+        yield "final_proposal_ready", last_act, "The final proposal is ready for your decision."
     elif policy is None or admitted(db.session.connection(), experiment.id, policy.number) >= policy.size:
         until_then = f"Until then, every case gets {_quoted(design.variants[design.default])}."
-        yield "proposal_waiting", last_act, f"a proposal waits for approval. {until_then}"
+        yield "proposal_waiting", last_act, f"A proposal waits for approval. {until_then}"
     elif _shift(design, proposal, policy) >= URGENT_SHIFT:
-        yield "proposal_waiting", f"{last_act}-early", "a proposal that differs much from the running batch waits."
+        yield "proposal_waiting", f"{last_act}-early", "A proposal that differs much from the running batch waits."
 
 
 def _shift(design: Design, proposal: Proposal, policy: BatchPolicy) -> float:

@@ -75,6 +75,7 @@ def test_a_bad_setting_is_named(database_url):
 def test_the_demo_finds_each_segments_winner(database_url):
     result = run(database_url, "demo")
 
+    assert "a year. The gain is proven." in result.stdout
     assert "private -> fast-track" in result.stdout
     assert "business -> current" in result.stdout
     assert re.search(r"private +\d+\.\d%", result.stdout)

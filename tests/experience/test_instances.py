@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.experience import instances
-from app.learning.inputs import Status
+from app.learning.data.experience import Status
 from tests.support.api import LONG_AGO, at
 
 FATES = [(0, "completed"), (30, "completed"), (30, "cancelled"), (500, "failed"), (30, "void"), None]

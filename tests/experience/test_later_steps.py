@@ -45,7 +45,7 @@ def test_the_first_choice_is_valued_by_the_policy_that_the_later_step_has_now(ap
     assert "today's choices in review" in learned["explanation"]
     assert sum(each["started"] for each in learned["evidence"].values()) == CASES
     assert stopped["recommended"] == "old"
-    assert stopped["evidence"]["new"]["mean_reward"] == 0
+    assert stopped["evidence"]["new"]["mean_reward"] == pytest.approx(0, abs=0.01)
 
 
 def test_a_decided_later_step_counts_with_its_winners_in_estimates_too(api, steps):

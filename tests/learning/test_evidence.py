@@ -3,26 +3,27 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.learning.learner import advise
-from tests.support.trials import HOUR, SCALE, SETUP, evenly, instances, takes, trial_of
+from tests.support.trials import HOUR, SCALE, SETUP, advice_on, evenly, instances, takes, trial_of
 
 
-def advice_on(rows, setup=SETUP):
-    return advise(setup, [rows], np.random.default_rng(0))
+def test_many_settled_instances_give_their_plain_figures():
+    durations = np.tile([1, 2, 1.5, 0.5, 1.5, 0.1], 1000) * HOUR
+    rows = instances([0, 0, 0, 1, 1, 1] * 1000, durations, failed=([False] * 5 + [True]) * 1000)
+
+    evidence = advice_on(rows).evidence
+
+    assert evidence.started.tolist() == [[3000, 3000]]
+    assert evidence.failed.tolist() == [[0, 1000]]
+    plain_rewards = [SCALE.reward(durations[:3]).mean(), SCALE.reward(durations[3:5]).sum() / 3]
+    assert evidence.mean_reward[0] == pytest.approx(plain_rewards, abs=0.001)
+    assert evidence.median_duration[0] == pytest.approx([1.5 * HOUR, HOUR])
+    assert evidence.time_saved[0] == pytest.approx([0, 1.5 * HOUR - (2 * HOUR + SCALE.far_tail) / 3], rel=0.01)
 
 
-def test_settled_instances_give_their_plain_figures():
-    durations = np.array([1, 2, 6, 0.5, 1.5, 0.1]) * HOUR
+def test_a_few_instances_show_less_of_a_difference_than_their_plain_means():
+    saved = advice_on(instances([0, 1] * 3, np.array([1.2, 0.8, 1.6, 1, 0.8, 0.6]) * HOUR)).evidence.time_saved[0, 1]
 
-    evidence = advice_on(instances([0, 0, 0, 1, 1, 1], durations, failed=[False] * 5 + [True])).evidence
-
-    assert evidence.started.tolist() == [[3, 3]]
-    assert evidence.failed.tolist() == [[0, 1]]
-    assert evidence.mean_reward[0] == pytest.approx(
-        [SCALE.reward(durations[:3]).mean(), SCALE.reward(durations[3:5]).sum() / 3]
-    )
-    assert evidence.median_duration[0] == pytest.approx([2 * HOUR, HOUR])
-    assert evidence.time_saved[0] == pytest.approx([0, 2 * HOUR])
+    assert 0 < saved < 0.3 * HOUR
 
 
 def test_figures_are_corrected_for_censoring():
@@ -78,11 +79,11 @@ def test_progress_shows_completions_by_age_rewards_by_batch_and_the_time_saved()
 
 
 def test_the_sentence_names_the_winner_and_the_time_it_saves():
-    [sentence] = advice_on(instances([0, 1] * 100, [2 * HOUR, HOUR / 2] * 100)).explanations
+    [sentence] = advice_on(instances([0, 1] * 1000, [2 * HOUR, HOUR / 2] * 1000)).explanations
 
     assert sentence == (
         "new is the winner, saving about 1 h 30 min per case against current. "
-        "The evidence is conclusive, and it gets 99.7% of new cases."
+        "The evidence is conclusive, and it gets 99.8% of new cases."
     )
 
 
@@ -91,8 +92,8 @@ def test_with_nothing_to_choose_the_final_advice_keeps_the_default():
 
     advice = advice_on(rows, replace(SETUP, default=1, final=True))
 
-    assert advice.recommended.tolist() == [1]
-    assert advice.confidence[0] == pytest.approx(0.5, abs=0.25)
+    assert advice.verdict.recommended.tolist() == [1]
+    assert advice.time_saved is None
     assert advice.explanations[0].startswith("Keep new. No other variant has shown itself to be better")
 
 

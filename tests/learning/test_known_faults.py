@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from app.learning.learner import advise
-from app.learning.vw_text import examples
+from app.learning.policy.vw_text import examples
 from tests.support.trials import HOUR, SETUP, evenly, instances, takes, trial_of
 
 
@@ -14,7 +14,7 @@ from tests.support.trials import HOUR, SETUP, evenly, instances, takes, trial_of
 def test_context_is_used_so_opposite_winners_are_found(seed):
     advice = evenly(trial_of([takes(1), takes(0.6)], [takes(1), takes(1.6)], seed=seed)).advice()
 
-    assert advice.winner.tolist() == [1, 0]
+    assert advice.verdict.winner.tolist() == [1, 0]
     assert advice.allocation[[0, 1], [1, 0]].min() > 0.95
 
 

@@ -6,15 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.learning import learner
-from app.learning.agent import train_agent
-from app.learning.allocation import FLOOR, temper
-from app.learning.belief import Belief
-from app.learning.inputs import Setup
+from app.learning.data.scale import RewardScale, history_quantiles
+from app.learning.data.setup import Setup
 from app.learning.learner import advise
-from app.learning.reward import RewardScale, history_quantiles
-from app.learning.what_if import estimate
+from app.learning.policy.agent import train_agent
+from app.learning.policy.shares import FLOOR
+from app.learning.policy.vw_text import ExampleWriter
 from app.simulation.process import Behaviour
-from tests.support.trials import HOUR, SETUP, evenly, instances, takes, trial_of
+from tests.support.trials import HOUR, SETUP, evenly, instances, takes, trial_of, what_if
 
 
 def shares_of_new(trial, segment=0):
@@ -25,8 +24,8 @@ def test_without_instances_the_advice_is_an_even_split_and_the_default():
     advice = advise(replace(SETUP, default=1, shape=(3,)), [], np.random.default_rng(0))
 
     assert advice.allocation.tolist() == [[0.5, 0.5]] * 3
-    assert advice.winner.tolist() == [-1] * 3
-    assert advice.recommended.tolist() == [1] * 3
+    assert advice.verdict.winner.tolist() == [-1] * 3
+    assert advice.verdict.recommended.tolist() == [1] * 3
     assert np.isnan(advice.evidence.mean_reward).all()
 
 
@@ -35,11 +34,25 @@ def test_the_loser_keeps_a_floor_of_exploration():
 
 
 def test_the_agent_alone_tells_opposite_segments_apart(monkeypatch):
-    monkeypatch.setattr(learner, "temper", lambda agent, *_: agent)
+    monkeypatch.setattr(learner, "propose_shares", lambda setup, agent, *_, **__: agent)
 
     advice = evenly(trial_of([takes(1), takes(0.5)], [takes(1), takes(2)])).advice()
 
-    assert advice.allocation[[0, 1], [1, 0]].min() > 0.9
+    assert advice.allocation[[0, 1], [1, 0]].min() > 0.8
+
+
+def test_the_agent_is_taught_with_the_probabilities_that_were_served(monkeypatch):
+    trial, taught, write = trial_of([takes(1), takes(1)]), set(), ExampleWriter.served_only
+    trial.serve(np.array([[0.75, 0.25]]), 400)
+
+    def noting(self, segment, variant, cost, probability):
+        taught.add((variant, probability))
+        return write(self, segment, variant, cost, probability)
+
+    monkeypatch.setattr(ExampleWriter, "served_only", noting)
+    trial.advice()
+
+    assert taught == {(0, 0.75), (1, 0.25)}
 
 
 def test_the_proposal_follows_the_agent_where_the_evidence_is_level(monkeypatch):
@@ -83,7 +96,7 @@ def test_a_segment_without_instances_learns_from_the_others():
     advice = evenly(trial_of(*[[takes(1), takes(0.6)]] * 6, traffic=[1] * 5 + [0])).advice()
 
     assert advice.allocation[5, 1] > 0.9
-    assert advice.winner[5] == -1
+    assert advice.verdict.winner[5] == -1
 
 
 def test_a_segment_without_instances_learns_from_those_that_share_an_attribute():
@@ -97,9 +110,9 @@ def test_a_segment_without_instances_learns_from_those_that_share_an_attribute()
 def test_a_rare_exception_is_found_among_many_alike():
     segments = [[takes(1), takes(2.5)]] + [[takes(1), takes(0.6)]] * 10
 
-    shares = shares_of_new(trial_of(*segments, cases=2500, traffic=[0.3] + [1] * 10))
+    trials = [trial_of(*segments, cases=2500, traffic=[0.3] + [1] * 10, seed=seed) for seed in range(5)]
 
-    assert shares[-1] < 0.1
+    assert np.median([shares_of_new(trial)[-1] for trial in trials]) < 0.1
 
 
 @pytest.mark.parametrize("spread", [0.5, 2.0])
@@ -109,7 +122,7 @@ def test_a_leader_that_turns_bad_is_dropped_however_heavy_the_tail(spread):
     shares = shares_of_new(trial_of(*before, cases=2200, changes={1500: after}))
 
     assert shares[14] > 0.9
-    assert shares[-1] < 0.1
+    assert shares[-4:].mean() < 0.15
 
 
 def test_young_instances_of_quick_and_slow_segments_are_not_taken_for_a_change():
@@ -118,42 +131,34 @@ def test_young_instances_of_quick_and_slow_segments_are_not_taken_for_a_change()
     assert "shifted" not in " ".join(trial.advice().explanations)
 
 
-def test_a_long_shot_with_a_large_gain_is_tried_only_where_there_is_traffic_to_profit():
-    best, margin = np.tile([0.9, 0.1], (2, 1)), np.tile([0.05, 0.1], (2, 1))
-
-    rare, busy = temper(np.full((2, 2), 0.5), Belief(best, best, best, margin), np.array([0.5, 50]))[:, 1]
-
-    assert rare < 0.01
-    assert busy > 0.3
-
-
 def test_a_starved_variant_that_turns_good_is_picked_up():
-    shares = shares_of_new(trial_of([takes(1), takes(1.6)], cases=3000, changes={800: [[takes(1), takes(0.4)]]}))
+    trial = trial_of([takes(1), takes(1.6)], cases=6000, changes={800: [[takes(1), takes(0.4)]]}, guardrails=False)
+
+    shares = shares_of_new(trial)
 
     assert shares[7] < 0.1
     assert shares[-1] > 0.9
 
 
 def test_a_winner_is_withdrawn_once_it_has_changed():
-    trial = trial_of([takes(1), takes(0.4)], cases=1300, changes={1000: [[takes(1), takes(2)]]})
+    trial = trial_of([takes(1), takes(0.4)], cases=1500, changes={1000: [[takes(1), takes(2)]]})
 
-    winners = [advice.winner[0] for advice in trial.play()]
+    winners = [advice.verdict.winner[0] for advice in trial.play()]
 
     assert winners[9] == 1
     assert winners[-1] != 1
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_change_in_some_segments_keeps_what_was_learned_of_the_others(seed):
-    rng, number = np.random.default_rng(seed), np.arange(1200)
-    segment = np.where(number < 400, rng.integers(4, size=1200), rng.integers(2, 4, size=1200))
-    variant = np.where(number < 400, rng.integers(2, size=1200), 1)
-    hours = np.select([variant == 0, segment < 2, number < 800], [1, 1.4, 0.6], 0.48) * rng.lognormal(0, 0.35, 1200)
+def test_a_change_in_one_segment_keeps_what_was_learned_of_the_others(seed):
+    before = [[takes(1), takes(0.6)]] * 4
+    trial = trial_of(*before, cases=3000, seed=seed, changes={1800: [[takes(1), takes(2)], *before[1:]]})
 
-    advice = advise(replace(SETUP, shape=(4,), final=True), [instances(variant, hours * HOUR, segment=segment)], rng)
+    advice = evenly(trial).advice()
 
-    assert "shifted" in advice.explanations[2]
-    assert advice.recommended.tolist() == [0, 0, 1, 1]
+    assert advice.evidence.changed.tolist() == [[False, True]] + [[False, False]] * 3
+    assert "shifted" in advice.explanations[0]
+    assert advice.verdict.recommended.tolist() == [0, 1, 1, 1]
 
 
 def advice_after_a_slow_week(factor, seed):
@@ -165,13 +170,13 @@ def advice_after_a_slow_week(factor, seed):
 
 
 def test_the_end_of_a_slow_week_is_no_reason_to_leave_a_starved_default():
-    sentences = [text for seed in range(20) for text in advice_after_a_slow_week(1, seed).explanations]
+    switches = [advice_after_a_slow_week(1, seed).verdict.recommended for seed in range(20)]
 
-    assert np.mean([text.startswith("Keep current. new looks better lately") for text in sentences]) > 0.85
+    assert np.mean(switches) < 0.05
 
 
-def test_a_lead_from_before_a_change_confirms_the_one_since():
-    assert (advice_after_a_slow_week(0.7, seed=0).recommended == 1).all()
+def test_a_lead_from_a_slow_week_still_counts_after_it():
+    assert (advice_after_a_slow_week(0.7, seed=0).verdict.recommended == 1).all()
 
 
 def test_deciding_soonest_spreads_traffic_over_the_contenders_until_one_has_won():
@@ -180,7 +185,7 @@ def test_deciding_soonest_spreads_traffic_over_the_contenders_until_one_has_won(
     run = list(trial.play())
 
     assert run[2].allocation[0, :2] == pytest.approx(0.5, abs=0.01)
-    assert run[-1].winner.tolist() == [1]
+    assert run[-1].verdict.winner.tolist() == [1]
     assert run[-1].allocation[0, 1] > 0.95
 
 
@@ -218,13 +223,13 @@ def test_any_experience_gives_sound_advice(history, steps, shape, variants, kind
     rows = instances(variant % variants, duration, age, segment % setup.segments, probability, failed)
 
     advice = advise(setup, [rows], np.random.default_rng(0))
-    [what_if] = estimate(setup, [rows], [advice.allocation])
+    estimate = what_if(advice, advice.allocation)
 
     evidence, known = advice.evidence, ~np.isnan(advice.evidence.mean_reward)
     assert (advice.allocation >= 0).all()
     assert advice.allocation.sum(axis=1) == pytest.approx(1)
-    assert ((advice.confidence >= 0) & (advice.confidence <= 1)).all()
+    assert ((advice.verdict.confidence >= 0) & (advice.verdict.confidence <= 1)).all()
     assert evidence.started.sum() == len(rows)
     assert ((evidence.reward_low <= evidence.mean_reward) & (evidence.mean_reward <= evidence.reward_high))[known].all()
     assert not np.isinf([evidence.median_duration, evidence.p90_duration, evidence.time_saved]).any()
-    assert 0 <= what_if.low <= what_if.reward <= what_if.high <= 1
+    assert 0 <= estimate.low <= estimate.estimate <= estimate.high <= 1

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from app.learning.learner import advise
 from app.learning.parameters.noise import draw_value
 from app.learning.parameters.parameter import Parameter
-from app.simulation.tuned_trial import TunableProcess, TunedTrial
+from benchmarks.trials.tuned_trial import TunableProcess, TunedTrial
 from tests.support.trials import HOUR, SETUP, instances
 
 
@@ -29,7 +29,7 @@ def advice_on(hours, cases=1000, mean=0.5, scale=0.3, shape=(), age=1000 * HOUR,
     draws = np.column_stack([value, means, np.full(cases, scale)])[:, None]
     rows = replace(instances(variant, duration, age, segment), draws=draws)
     parameter = Parameter(1, 0, 0.0, 1.0, np.full(segments, means[-1]), np.full(segments, scale))
-    return advise(replace(SETUP, shape=shape, parameters=(parameter,), **setup), [rows[:300], rows[300:]], rng)
+    return advise(replace(SETUP, shape=shape, **setup), [rows[:300], rows[300:]], rng, [parameter])
 
 
 @given(st.floats(0, 1), st.floats(0.2, 1))
@@ -55,7 +55,8 @@ def test_it_ends_near_each_segments_optimum_with_less_noise(optima):
 
     assert last.tunings[0].mean == pytest.approx(optima, abs=0.1)
     assert last.tunings[0].scale.max() < 0.15
-    assert (last.recommended == 1).all()
+    assert (last.verdict.recommended == 1).all()
+    assert last.verdict.proven
 
 
 def test_without_an_effect_the_mean_stays():
@@ -117,15 +118,15 @@ def test_a_variant_is_judged_by_its_best_value_and_not_by_its_noise(final):
     advice = advice_on(lambda value, _: 0.7 + 6 * (value - 0.5) ** 2, 3000, final=final)
 
     assert advice.evidence.mean_reward[0, 1] < advice.evidence.mean_reward[0, 0]
-    assert advice.recommended == 1
-    assert advice.winner != 0
+    assert advice.verdict.recommended == 1
+    assert advice.verdict.winner != 0
     assert advice.allocation[0, 1] > 0.5
 
 
 def test_tuning_does_not_excuse_a_variant_that_is_slower_at_every_value():
     advice = advice_on(lambda value, _: 1.3 + value)
 
-    assert advice.recommended == 0
+    assert advice.verdict.recommended == 0
     assert advice.allocation[0, 1] < 0.1
 
 

@@ -3,15 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.learning.replay import Replay, SumTree
-from app.learning.sample import FairSample
+from app.learning.data.replay import Replay, SumTree, draw_by_priority
+from app.learning.data.sample import FairSample
 from tests.support.trials import SETUP, instances
-
-
-def filled(size):
-    replay = Replay(size)
-    replay.extend(instances(0, np.arange(size)))
-    return replay
 
 
 @given(st.integers(1, 20), st.lists(st.integers(0, 50), max_size=8))
@@ -39,17 +33,10 @@ def test_rounding_never_finds_a_leaf_without_priority():
     assert tree.find(np.array([tree.total])).tolist() == [1]
 
 
-def test_a_seed_fixes_the_sample():
-    first, again, other = (filled(100).sample(20, np.random.default_rng(seed))[0].tolist() for seed in (1, 1, 2))
+def test_each_instance_is_drawn_about_as_often_as_its_priority_says():
+    drawn = draw_by_priority(np.array([1.0, 0, 3, 6]), 100, np.random.default_rng(0))
 
-    assert first == again != other
-
-
-def test_prioritized_draws_lean_to_high_priorities_and_their_weights_undo_it():
-    drawn, weights = filled(100).sample(5000, np.random.default_rng(0), np.arange(100) + 5.0)
-
-    assert drawn.mean() > 60
-    assert (drawn * weights).mean() == pytest.approx(49.5, abs=0.1)
+    assert np.bincount(drawn).tolist() == [10, 0, 30, 60]
 
 
 def test_the_fair_sample_stays_bounded_and_keeps_a_rare_cell_whole():

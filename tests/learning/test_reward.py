@@ -1,9 +1,12 @@
+import statistics
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.learning.reward import RewardScale, history_quantiles
+from app.learning.data.scale import RewardScale, history_quantiles
 
 SCALE = RewardScale(history_quantiles([10, 30], 20))  # q[i] is 10 + i.
 
@@ -13,7 +16,7 @@ def test_quantiles_run_from_the_minimum_to_the_maximum_by_linear_interpolation()
 
 
 def test_quicker_than_the_whole_history_earns_one():
-    assert SCALE.reward([0, np.nextafter(10, 0)]).tolist() == [1, 1]
+    assert SCALE.reward([0, 10 - 1e-6]).tolist() == [1, 1]
 
 
 def test_the_maximum_and_beyond_earn_nothing():
@@ -24,7 +27,7 @@ def test_the_maximum_and_beyond_earn_nothing():
 def test_a_step_includes_its_lower_boundary_and_excludes_its_upper(i):
     lower, upper = SCALE.quantiles[i - 1 : i + 1]
 
-    assert SCALE.reward([lower, np.nextafter(upper, 0)]) == pytest.approx(0.8 - 0.03 * i)
+    assert SCALE.reward([lower, upper - 1e-6]) == pytest.approx(0.8 - 0.03 * i)
 
 
 def test_the_number_of_steps_and_their_range_can_be_set():
@@ -49,14 +52,20 @@ def test_a_history_of_one_value_only_tells_quicker_from_not():
     assert RewardScale(history_quantiles([7], 20)).reward([6.9, 7, 7.1]).tolist() == [1, 0, 0]
 
 
-seconds = st.integers(0, 30).map(float) | st.floats(0, 1e9)
+def test_a_duration_exactly_on_a_quantile_is_not_moved_by_rounding():
+    history = np.arange(1, 102) / 10
+
+    assert RewardScale(history_quantiles(history, 100)).step(history.round(6)).tolist() == list(range(1, 102))
+
+
+seconds = st.integers(0, 30) | st.integers(0, 10**9)
 
 
 @given(st.lists(seconds, min_size=1, max_size=40), st.integers(1, 100), seconds)
 def test_the_reward_is_that_of_the_first_quantile_above_the_duration(history, steps, duration):
-    quantiles = history_quantiles(history, steps)
-    first = next((i for i, quantile in enumerate(quantiles) if duration < quantile), None)
+    exact = [min(history), *statistics.quantiles(map(Fraction, history), n=steps, method="inclusive"), max(history)]
+    first = next((i for i, quantile in enumerate(exact) if duration < quantile), None)
 
     expected = 0 if first is None else 1 if first == 0 else 0.8 - first * 0.6 / steps
 
-    assert RewardScale(quantiles).reward(duration) == pytest.approx(expected)
+    assert RewardScale(history_quantiles(history, steps)).reward(duration) == pytest.approx(expected)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import vowpalwabbit
 
-from app.learning.vw_text import INTERACTIONS, ExampleWriter, examples
+from app.learning.policy.vw_text import INTERACTIONS, ExampleWriter, examples
 from tests.support.trials import HOUR, SETUP, evenly, instances, takes, trial_of
 
 

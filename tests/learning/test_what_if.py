@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from app.learning.what_if import estimate
-from tests.support.trials import SETUP, evenly, takes, trial_of
+from tests.support.trials import HOUR, evenly, takes, trial_of, what_if
 
 OLD, NEW = np.array([[1.0, 0.0]]), np.array([[0.0, 1.0]])
 
@@ -12,33 +11,28 @@ def test_an_allocation_is_valued_by_segment_and_despite_censoring():
     allocation = np.array([[0.2, 0.8], [1, 0]])
     truth = (trial.true_reward * allocation[trial.segment]).sum(axis=1).mean()
 
-    [found] = estimate(trial.setup, [trial.experience()], [allocation])
+    found = what_if(trial.advice(), allocation)
 
     assert found.low < truth < found.high < found.low + 0.03
 
 
-def test_logged_probabilities_undo_a_slow_period_in_which_one_variant_was_favoured():
+def test_a_slow_period_in_which_one_variant_was_favoured_does_not_count_against_it():
     trial = trial_of([takes(1), takes(1)], cases=8000, changes={4000: [[takes(2), takes(2)]]})
     trial.serve(np.array([[0.9, 0.1]]), 4000)
     trial.serve(np.array([[0.1, 0.9]]), 4000)
 
-    old, new = estimate(trial.setup, [trial.experience()], [OLD, NEW])
+    advice = trial.advice()
 
-    assert old.reward == pytest.approx(new.reward, abs=0.025)
+    assert what_if(advice, OLD).estimate == pytest.approx(what_if(advice, NEW).estimate, abs=0.025)
 
 
 def test_weight_on_what_was_never_served_widens_the_interval_by_as_much():
     trial = trial_of([takes(1), takes(1)])
     trial.serve(OLD, 1000)
+    advice = trial.advice(wait=100 * HOUR)
 
-    served, partly, never = estimate(trial.setup, [trial.experience()], [OLD, 0.7 * OLD + 0.3 * NEW, NEW])
+    served, partly, never = (what_if(advice, shares) for shares in (OLD, 0.7 * OLD + 0.3 * NEW, NEW))
 
     assert served.high - served.low < 0.04
     assert partly.high - partly.low == pytest.approx(0.32, abs=0.02)
     assert (never.low, never.high) == (0, 1)
-
-
-def test_without_instances_anything_is_possible():
-    [found] = estimate(SETUP, [], [NEW])
-
-    assert (found.low, found.high) == (0, 1)

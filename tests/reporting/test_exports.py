@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from app.cli.main import cli
 from app.history.options import ReadOptions
 from app.history.pipeline import read_file
-from app.learning.vw_text import INTERACTIONS
+from app.learning.policy.vw_text import INTERACTIONS
 from app.reporting import exports
 from app.web import responses
 from models import db

@@ -7,7 +7,7 @@ import pytest
 
 from app.errors import Conflict
 from app.experience import instances
-from app.learning.inputs import Status
+from app.learning.data.experience import Status
 from app.runs import learning_run
 from app.runs.lease import LEASE, AlreadyLearning, finish_run, leased_run
 from app.runtime import now

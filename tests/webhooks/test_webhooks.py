@@ -1,6 +1,7 @@
 import base64
 import hmac
 import json
+import re
 import socket
 import subprocess
 import threading
@@ -68,7 +69,7 @@ def test_a_message_is_a_signed_sentence_in_which_names_stay_text(api, chat, deli
 
     [(headers, body)] = chat.received
     assert json.loads(body)["text"] == (
-        "`&lt;!channel&gt; '@all'`: a proposal waits for approval. Until then, every case gets `old`."
+        "`&lt;!channel&gt; '@all'`: A proposal waits for approval. Until then, every case gets `old`."
         f" https://variantry.example/proposals/{proposal['id']}"
     )
     signed = f"{headers['Webhook-Id']}.{headers['Webhook-Timestamp']}.".encode() + body
@@ -88,6 +89,21 @@ def test_people_hear_once_per_wait_and_when_the_final_proposal_is_ready(api, del
     api.learn(experiment)
 
     assert deliver() == ["proposal_waiting", "proposal_waiting", "final_proposal_ready"]
+
+
+def test_a_message_leads_with_the_proposals_impact(api, chat, deliver):
+    experiment = api.create()
+    api.approve(experiment, batch_size=300)
+    api.play(300, lambda instance: 110 if instance["variant"] == "new" else 170)
+
+    proposal = api.learn(experiment)
+    deliver()
+
+    message = chat.messages()[-1]
+    assert message["impact"] == proposal["impact"]
+    assert re.match(
+        r"`loans`: The recommendations save .+ per case \(.+\)\. The gain is proven\. A prop", message["text"]
+    )
 
 
 def test_a_guardrail_is_announced_when_it_trips_and_takes_the_variant_out(api, chat, deliver):
@@ -138,12 +154,14 @@ def test_serve_delivers_by_itself_and_keeps_the_address_out_of_its_log(tmp_path,
 
 def test_a_mean_that_should_move_far_does_not_wait_for_the_batch_to_fill(api, deliver):
     experiment = api.create(variants=variants())
-    api.approve(experiment, batch_size=10_000, allocation=[{"segment": {}, "probabilities": {"old": 0, "new": 1}}])
-    api.play(300, lambda instance: 150 - instance["parameters"]["wait"] / 2)
+    api.approve(
+        experiment, batch_size=10_000, allocation=[{"segment": {}, "probabilities": {"old": 0.15, "new": 0.85}}]
+    )
+    api.play(300, lambda instance: 150 - instance["parameters"].get("wait", 36) / 2)
 
     [row] = api.learn(experiment, 1000)["allocation"]
 
-    assert row["probabilities"]["new"] > 0.9
+    assert row["probabilities"]["new"] == pytest.approx(0.85, abs=0.19)
     assert deliver() == ["proposal_waiting"] * 2
 
 

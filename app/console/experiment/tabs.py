@@ -94,17 +94,16 @@ def activity(experiment_id: int, kind: str) -> ResponseReturnValue:
 
 @page("GET /experiments/<id:experiment_id>/setup", "viewer")
 def setup(experiment_id: int) -> ResponseReturnValue:
-    return _setup(
-        experiment_id,
-        Form(settings_of(find_experiment(experiment_id)).model_dump(include=set(SettingsChange.model_fields))),
-    )
+    settings = settings_of(find_experiment(experiment_id))
+    return _setup(experiment_id, Form(settings.model_dump(include=set(SettingsChange.model_fields), exclude_none=True)))
 
 
 @page("POST /experiments/<id:experiment_id>/setup", "admin")
 def change_settings(experiment_id: int) -> ResponseReturnValue:
     form = Form()
     with form.checking():
-        transitions.change_settings(experiment_id, form.parse(SettingsChange), current_user().actor)
+        change = form.parse(SettingsChange, cost_per_day=form.value("cost_per_day") or None)
+        transitions.change_settings(experiment_id, change, current_user().actor)
         flash("The settings are saved.")
         return go_to(".setup", experiment_id=experiment_id)
     return _setup(experiment_id, form)
@@ -139,7 +138,8 @@ def _findings(around: dict[str, Any]) -> dict[str, Any]:
     Each of the `standings` pairs a segment's row with its winner, or before a decision with its recommended variant.
     """
     if around["latest"] is None:
-        return {"standings": [], "warnings": [], "time_saved": None, "finished_chart": None, "reward_chart": None}
+        unknown = dict.fromkeys(("impact", "time_saved", "finished_chart", "reward_chart"))
+        return {"standings": [], "warnings": [], **unknown}
     content, winners = content_of(around["latest"]), around["experiment"]["winners"]
     rows, progress = content["allocation"], content["progress"]
     chosen = [winner["variant"] for winner in winners] if winners else [row["recommended"] for row in rows]
@@ -147,6 +147,8 @@ def _findings(around: dict[str, Any]) -> dict[str, Any]:
     return {
         "standings": list(zip(shown, chosen, strict=True)) if winners or around["latest"].activity else [],
         "warnings": content["warnings"],
+        # The impact is that of the recommendations, so it does not describe a decision that departs from them.
+        "impact": content["impact"] if chosen == [row["recommended"] for row in rows] else None,
         "time_saved": progress["time_saved"],
         "finished_chart": charts.finished_chart(around["looks"], progress),
         "reward_chart": charts.batch_reward_chart(around["looks"], progress),

@@ -18,7 +18,7 @@ from app.experiments.design import settings_of
 from app.experiments.segments import MAX_SEGMENTS, Attribute, Segments
 from app.experiments.settings import ExperimentSettings, HistorySource, RewardSettings
 from app.fields import parse
-from app.learning.reward import RewardScale
+from app.learning.data.scale import RewardScale
 from app.lifecycle.creation import create_experiment
 from app.reporting.adjacent_steps import followed_experiment, processes_to_follow
 from app.runtime import settings

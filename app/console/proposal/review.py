@@ -20,7 +20,6 @@ from app.proposals.content import content_of, latest_proposal, proposed_table
 from app.proposals.meanwhile import answer_to, later_rejection
 from app.proposals.what_if import WhatIf, WhatIfView, what_if
 from app.reporting import progress
-from app.runtime.process_pool import run_in_pool
 from models import Experiment, Proposal
 
 # Only these are read from the query string, so that a link cannot smuggle in edits.
@@ -45,7 +44,7 @@ def answer_proposal(proposal_id: int) -> ResponseReturnValue:
     with form.checking():
         match form.value("action"), deciding:
             case "estimate", False:
-                estimate = run_in_pool(what_if, proposal_id, WhatIf(allocation=_allocation(design, sheet)))
+                estimate = what_if(proposal_id, WhatIf(allocation=_allocation(design, sheet)))
             case "approve", False:
                 approval = form.parse(
                     approvals.Approval, allocation=_allocation(design, sheet) if sheet.edits else None
@@ -122,6 +121,7 @@ def _show(
         **layout_context(experiment),
         proposal=found,
         headline=headline,
+        impact=content_of(found)["impact"],
         warnings=content_of(found)["warnings"],
         answer=answer_to(found),
         deciding=deciding,

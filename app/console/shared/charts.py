@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from app.console.shared.formats import percent
 from app.experiments.design import Design
-from app.learning.reward import Floats, RewardScale
+from app.learning.data.arrays import Floats
+from app.learning.data.scale import RewardScale
 from app.wording import duration_text
 
 PLOT_PIXELS, LABEL_PIXELS = 200, 15

@@ -7,13 +7,13 @@ from markupsafe import Markup
 
 from app.accounts.people import ACTOR_PREFIX
 from app.experiments.segments import Segment, segment_text
-from app.learning.metrics.metric import FLAG_PREFIX
-from app.wording import duration_text, figure_text, number_text
+from app.learning.data.metric import FLAG_PREFIX
+from app.wording import duration_text, figure_text, number_text, rounded_text
 
 UNKNOWN = "–"
 STATES = {"running": "Running", "cool_off": "Cool-off", "decided": "Decided", "stopped": "Stopped"}
 GOALS = {"lose_least": "Lose least", "decide_soonest": "Decide soonest"}
-_FLAGS = {"fails_more": "Fails more often", "gets_stuck": "Gets stuck more often", "worse_tail": "Slower worst cases"}
+_FLAGS = {"fails_more": "Fails more often", "gets_stuck": "Gets stuck more often", "worse_tail": "More very slow cases"}
 _REASONS = {
     "no_batch": "Between batches",
     "cool_off": "In cool-off",
@@ -104,6 +104,7 @@ def plain(name: str) -> str:
 FILTERS: dict[str, Callable[..., str]] = {
     **{each.__name__: each for each in (duration, roughly, saving, percent, certainty, reward, counted, listed)},
     **{each.__name__: each for each in (moment, segment, actor, amount, drawn, flag, plain)},
+    "rounded": rounded_text,
     "setting": number_text,
     "number": "{:,}".format,
     "state": STATES.__getitem__,

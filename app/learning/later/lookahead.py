@@ -1,17 +1,18 @@
 """An experiment's instances, seen in the light of what its later steps will now do."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.learning.comparison import Comparisons
-from app.learning.digest import Digest
-from app.learning.inputs import Bools, Experience, Ints, Setup, Status
+from app.learning.data.arrays import Floats, ratio
+from app.learning.data.experience import Experience, Status
+from app.learning.data.setup import Setup, Verdict
+from app.learning.estimation.posterior import Posterior
+from app.learning.inference.guardrails import Guardrails, check_guardrails
 from app.learning.later.prospects import prospects
-from app.learning.later.step import UNRECORDED
+from app.learning.later.step import UNRECORDED, LaterStep
 from app.learning.later.thinning import LATER_EFFECT, thin
-from app.learning.parameters.parameter import Headroom
-from app.learning.reward import Floats
 
 CAUTION = 2.0  # A winner must lead by this many times what the later steps may yet change.
 FRESH_START = 50  # Recorded cases of a variant that must have ended before its unrecorded faults are forgiven.
@@ -19,56 +20,59 @@ FRESH_START = 50  # Recorded cases of a variant that must have ended before its 
 
 @dataclass(frozen=True)
 class Lookahead:
+    """Without later steps, its methods change nothing."""
+
+    steps: Sequence[LaterStep]
     rows: Experience  # The cases that count.
-    digest: Digest  # Of those.
-    left_out: Floats  # Per segment, the share that does not.
-    headroom: Headroom | None = None
-    flags: dict[str, Bools] = field(default_factory=dict)  # Faults that no later policy can mend.
-    at_stake: Floats | None = None  # Segment by variant: the reward that the later steps may yet add.
+    left_out: Floats  # Per segment, the share that does not; NaN without cases.
+    gain: Floats  # Segment by variant: the reward that the later steps may add by learning.
+    mismatch: Floats  # Per variant: the reward that hangs on later choices which its cases have not met.
+    early_faults: Guardrails | None = None  # Those that no later policy can mend.
 
-    def lasting(self, winner: Ints, mean: Floats) -> Ints:
+    def raise_posterior(self, setup: Setup, posterior: Posterior) -> Posterior:
+        """The later steps may get there or not, so half counts. A final decision rests on what they do today."""
+        return posterior.raised(setup, self.gain / 2 * (not setup.final), np.hypot(self.gain / 2, self.mismatch))
+
+    def with_early_faults(self, guardrails: Guardrails) -> Guardrails:
+        flags, overall_only = dict(guardrails.flags), dict(guardrails.overall_only)
+        if early := self.early_faults:
+            for name, flag in early.flags.items():
+                overall_only[name] = np.where(flags[name], overall_only[name], early.overall_only[name])
+                flags[name] = flags[name] | flag
+        return replace(guardrails, flags=flags, overall_only=overall_only)
+
+    def lasting(self, verdict: Verdict, posterior: Posterior) -> Verdict:
         """Takes back a winner that a rival may overtake once the later steps have learned, flagged or not."""
-        if self.at_stake is None:
-            return winner
-        segments = np.arange(len(winner))
-        may_overtake = (mean + CAUTION * self.at_stake > mean[segments, winner, None]) & (self.at_stake > 0)
-        may_overtake[segments, winner] = False
-        return np.where(may_overtake.any(axis=1), -1, winner)
+        if not self.early_faults:
+            return verdict
+        segments, at_stake = np.arange(len(verdict.winner)), (self.gain + self.mismatch) * ~self.early_faults.flagged
+        may_overtake = (CAUTION * at_stake > posterior.lead[segments, verdict.winner]) & (at_stake > 0)
+        may_overtake[segments, verdict.winner] = False
+        return replace(verdict, winner=np.where(may_overtake.any(axis=1), -1, verdict.winner))
 
-    def added_to(self, other: Headroom | None) -> Headroom | None:
-        if self.headroom and other:
-            return Headroom(self.headroom.gain + other.gain, np.hypot(self.headroom.doubt, other.doubt))
-        return self.headroom or other
-
-
-def look_ahead(setup: Setup, digest: Digest, rows: Experience) -> Lookahead:
-    """`rows` are the digest's sample."""
-    if not setup.later_steps or not len(rows):
-        return Lookahead(rows, digest, np.zeros(setup.segments))
-    kept, mismatch = thin(setup, rows)
-    gain, flags = prospects(setup, digest.replay.contents()), _early_faults(setup, rows)
-    is_hopeless = np.logical_or.reduce(list(flags.values()))
-    # The later steps may get there or not, so half counts as a gain. A final decision rests on what they do today.
-    half = np.broadcast_to(gain / 2, setup.table)
-    return Lookahead(
-        rows=kept,
-        digest=Digest(setup, [kept] if len(kept) else []),
-        left_out=1 - (setup.total(kept).sum(axis=1) + 1e-9) / (setup.total(rows).sum(axis=1) + 1e-9),
-        headroom=Headroom(half * (not setup.final), np.hypot(half, LATER_EFFECT * mismatch)),
-        flags=flags,
-        at_stake=(gain + LATER_EFFECT * mismatch) * ~is_hopeless,
-    )
+    def remark(self, segment: int) -> str:
+        if np.isnan(left_out := self.left_out[segment]):
+            return ""
+        aside = f"; to match them, {left_out:.0%} of cases are set aside" if left_out >= 0.01 else ""
+        return f" This assumes today's choices in {' and '.join(step.name for step in self.steps)}{aside}."
 
 
-def _early_faults(setup: Setup, rows: Experience) -> dict[str, Bools]:
+def look_ahead(setup: Setup, steps: Sequence[LaterStep], rows: Experience, replayed: Experience) -> Lookahead:
+    if not steps or not len(rows):
+        return Lookahead(steps, rows, np.full(setup.segments, np.nan), np.zeros(setup.table), np.zeros(1))
+    kept, mismatch = thin(setup, steps, rows)
+    left_out = 1 - ratio(setup.total(kept).sum(axis=1), setup.total(rows).sum(axis=1), np.nan)
+    gain = np.broadcast_to(prospects(setup, steps, replayed), setup.table)
+    return Lookahead(steps, kept, left_out, gain, LATER_EFFECT * mismatch, _early_faults(setup, steps, rows))
+
+
+def _early_faults(setup: Setup, steps: Sequence[LaterStep], rows: Experience) -> Guardrails:
     """The guardrails over all cases, as if each of a challenger's had ended well on reaching a later step."""
     assert rows.later is not None
-    unrecorded, was_usual = rows.later == UNRECORDED, np.array([step.usual is not None for step in setup.later_steps])
+    unrecorded, was_usual = rows.later == UNRECORDED, np.array([step.usual is not None for step in steps])
     recorded = np.bincount(rows.variant, ~unrecorded.any(axis=1) & ~rows.running)
     # Adding a later experiment must not by itself put a variant that fails back into traffic.
     forgiven = unrecorded & (~was_usual | (recorded >= FRESH_START)[rows.variant, None])
     excused = ((rows.later >= 0) | forgiven).any(axis=1) & (rows.variant != setup.default)
     status, duration = np.where(excused, Status.COMPLETED, rows.status), rows.duration * ~excused
-    comparisons = Comparisons(setup)
-    comparisons.extend(replace(rows, status=status, duration=duration))
-    return comparisons.flags()
+    return check_guardrails(setup, replace(rows, status=status, duration=duration), gaps=[])

@@ -4,33 +4,38 @@ Without it, a variant would be starved while a later step still tries bad choice
 never get the cases to learn better.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from app.learning.inputs import Experience, Setup, ratio, sum_by
-from app.learning.later.thinning import LATER_EFFECT
+from app.learning.data.arrays import Floats, ratio, sum_by
+from app.learning.data.experience import Experience
+from app.learning.data.setup import Setup
+from app.learning.estimation.effects import Effects
+from app.learning.later.step import LaterStep
+from app.learning.later.thinning import LATER_EFFECT, USUAL_VARIANCE
 from app.learning.later.transitions import transitions
-from app.learning.measurement import measure
-from app.learning.reward import Floats
+from app.learning.objective.metrics import reward
 
 STILL_TRIED = 0.1  # Of an even share. A later variant that gets less is taken to be given up.
 
 
-def prospects(setup: Setup, replayed: Experience) -> Floats:
+def prospects(setup: Setup, steps: Sequence[LaterStep], replayed: Experience) -> Floats:
     """Per variant, the reward between the later steps' best choices and their policies, by the replay's transitions."""
-    gain, measured = np.zeros(len(setup.variants)), measure(setup, replayed)
-    for index, step in enumerate(setup.later_steps):
-        pairs, shape = transitions(setup, replayed, measured, index), (len(setup.variants), *step.policy.shape)
-        reached, advantage = pairs.next_state >= 0, pairs.reward - measured.mean[pairs.state, pairs.action]
+    gain = np.zeros(len(setup.variants))
+    residuals = Effects.of(setup, replayed, reward(setup, replayed)).contrasts.residuals
+    for index, step in enumerate(steps):
+        pairs = transitions(replayed, residuals.value, index, step.policy.shape[1])
+        reached, shape = pairs.next_state >= 0, (len(setup.variants), *step.policy.shape)
         group = np.ravel_multi_index(
             (pairs.action[reached], pairs.next_state[reached], pairs.next_action[reached]), shape
         )
         cases, lead, worth = (
-            sum_by(group, values, shape) for values in (None, advantage[reached], measured.information[reached])
+            sum_by(group, values, shape) for values in (None, pairs.advantage[reached], residuals.revealed[reached])
         )
         # Each next action's value, against that of its next state and shrunk towards it.
         lead -= worth * ratio(lead.sum(axis=2, keepdims=True), worth.sum(axis=2, keepdims=True))
-        variance = measured.variance[:, None, None]
-        worth += variance / LATER_EFFECT**2
+        worth += USUAL_VARIANCE / LATER_EFFECT**2
         value, is_tried = lead / worth, step.policy * shape[2] >= STILL_TRIED
         best = np.where(is_tried, value, -np.inf).max(axis=2)
         open_gain = (step.policy * is_tried * (best[:, :, None] - value)).sum(axis=2)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.learning.reward import Floats
+from app.learning.data.arrays import Floats
 
 # `Experience.later` holds, per instance and step, the cell that the step served, or else one of these.
 NOT_REACHED = -1  # The case ended before the step, has yet to get there, or was given no choice there.

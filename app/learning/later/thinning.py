@@ -4,23 +4,26 @@ What remains are whole cases, each chosen without a look at how it ended. So the
 intervals and its proofs apply to them unchanged, which weights or imputed rewards would not allow.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from app.learning.inputs import Bools, Experience, Ints, Setup, ratio, sum_by
+from app.learning.data.arrays import Bools, Floats, Ints, ratio, sum_by
+from app.learning.data.experience import Experience
+from app.learning.data.setup import Setup
 from app.learning.later.step import UNRECORDED, LaterStep
-from app.learning.measurement import USUAL_VARIANCE
-from app.learning.reward import Floats
 
 LATER_EFFECT = 0.15  # The difference in reward that a later decision is expected to make.
+USUAL_VARIANCE = 0.035  # Of the history's own rewards on the default scale.
 STRICTNESS = 1.5 ** np.arange(16)  # The choices of how many cases to give up for each one that is kept.
 NEIGHBOURS = 25  # Cases that reached the step, and speak for those around them that did not.
 STILL_USUAL = 0.9  # Unrecorded cases count while the later policy serves this share of what they ran.
 
 
-def thin(setup: Setup, rows: Experience) -> tuple[Experience, Floats]:
+def thin(setup: Setup, steps: Sequence[LaterStep], rows: Experience) -> tuple[Experience, Floats]:
     """The cases that count, and per variant the share by which their later decisions still miss today's policies."""
     mismatch = np.zeros(len(setup.variants))
-    for index, step in enumerate(setup.later_steps):
+    for index, step in enumerate(steps):
         if rows.later is None:
             break
         cell, chance = rows.later[:, index], np.ones(len(rows))

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.learning.inputs import Bools, Experience, Ints, Setup
-from app.learning.measurement import Measurement
-from app.learning.reward import Floats
+from app.learning.data.arrays import Bools, Floats, Ints
+from app.learning.data.experience import Experience
 
 
 @dataclass(frozen=True)
@@ -21,13 +20,12 @@ class Transitions:
     action: Ints
     next_state: Ints
     next_action: Ints
-    reward: Floats  # Of the whole case; for a young one, what can be expected so far.
+    advantage: Floats  # The whole case's reward, against what is usual for its state and action so far.
     done: Bools  # The case ended without the step.
 
 
-def transitions(setup: Setup, rows: Experience, measured: Measurement, step: int) -> Transitions:
+def transitions(rows: Experience, advantage: Floats, step: int, later_variants: int) -> Transitions:
     assert rows.later is not None
     cell = rows.later[:, step]
-    next_state, next_action = np.where(cell >= 0, np.divmod(cell, setup.later_steps[step].policy.shape[1]), -1)
-    reward = measured.mean[rows.segment, rows.variant] + measured.residual
-    return Transitions(rows.segment, rows.variant, next_state, next_action, reward, done=(cell < 0) & ~rows.running)
+    next_state, next_action = np.where(cell >= 0, np.divmod(cell, later_variants), -1)
+    return Transitions(rows.segment, rows.variant, next_state, next_action, advantage, done=(cell < 0) & ~rows.running)

@@ -9,8 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from app.learning.inputs import Ints, sum_by
-from app.learning.reward import Floats
+from app.learning.data.arrays import Floats, Ints, sum_by
 
 POINTS, TERMS = 101, 8
 PLACES = np.linspace(0, 1, POINTS)
@@ -70,7 +69,7 @@ def fit_curves(
     log_weights = np.array([fit.log_weight for fit in fits])
     log_odds = np.logaddexp.reduce(log_weights)
     counts = rng.multinomial(min(DRAWS, MOST_CURVES // len(design)), np.exp(log_weights - log_odds) * (1 - 1e-9))
-    terms = np.concatenate([_draw(fit, count, rng) for fit, count in zip(fits, counts, strict=True) if count])
+    terms = np.concatenate([_draw(fit, count, rng) for fit, count in zip(fits, counts.tolist(), strict=True) if count])
     return Curves(float(np.exp(log_odds - np.logaddexp(0, log_odds))), terms)
 
 

@@ -1,9 +1,7 @@
 """The Gaussian exploration policy: the approved mean plus noise of the approved scale, clipped to the range."""
 
 from statistics import NormalDist
-from typing import NotRequired
-
-from typing_extensions import TypedDict
+from typing import NotRequired, TypedDict
 
 _STANDARD = NormalDist()
 

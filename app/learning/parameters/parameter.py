@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app.learning.reward import Floats
+from app.learning.data.arrays import Floats
 
 VALUE, MEAN, SCALE = range(3)  # The last axis of `Experience.draws`, which is instance by slot by these.
-FIRST_REACH = 0.6  # The first scale, as a share of the way to the farther bound: 1 case in 20 then gets that bound.
+FIRST_REACH = 0.9  # The first scale, as a share of the way to the farther bound: 1 case in 8 then gets that bound.
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,3 @@ class Tuning:
     reward: Floats
     reward_low: Floats
     reward_high: Floats
-
-
-@dataclass(frozen=True)
-class Headroom:
-    """Segment by variant: the reward that better values would add to what the served ones earned, give or take."""
-
-    gain: Floats
-    doubt: Floats

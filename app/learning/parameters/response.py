@@ -10,18 +10,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.learning.allocation import HOLD_FROM, HOLD_FULLY
-from app.learning.inputs import Experience, Ints, Setup, ratio, sum_by
-from app.learning.measurement import USUAL_VARIANCE, USUAL_WEIGHT, Measurement, measure
-from app.learning.outlook import Outlook
+from app.learning.data.arrays import Floats, Ints, ratio, sum_by
+from app.learning.data.experience import Experience
+from app.learning.data.setup import Setup
+from app.learning.estimation.contrasts import Residuals
+from app.learning.estimation.effects import Effects
+from app.learning.estimation.pooling import shared_effects
+from app.learning.objective.metrics import reward
 from app.learning.parameters.curves import BASIS, TERMS, Curves, fit_curves, nearest
 from app.learning.parameters.noise import even_deviations
 from app.learning.parameters.parameter import MEAN, SCALE, VALUE, Parameter
-from app.learning.pooling import shared_effects
-from app.learning.replay import Replay
-from app.learning.reward import Floats
+from app.learning.policy.shares import TOO_EARLY
 
-LEAST_WORTH = 10  # Settled instances with noise, before there is a curve to show or a reason to change the scale.
+LEAST_WORTH = 10  # Instances that are old enough, before there is a curve to show or a reason to change the scale.
 PERIODS, UNSTEADY = 12, 25.0  # In a steady process, the periods' chi-square passes this less than once in 100.
 _DEVIATIONS = even_deviations(32)
 
@@ -33,62 +34,52 @@ class Response:
     is_informed: bool
 
 
-def find_responses(setup: Setup, replay: Replay, rng: np.random.Generator) -> list[Response]:
-    if not setup.parameters:
+def find_responses(
+    setup: Setup, parameters: Sequence[Parameter], rows: Experience, rng: np.random.Generator
+) -> list[Response]:
+    if not parameters:
         return []
-    rows = replay.contents()
-    outlook = measure(setup, rows).outlook
-    return [_respond(setup, each, rows[rows.variant == each.variant], outlook, rng) for each in setup.parameters]
+    residuals, responses = Effects.of(setup, rows, reward(setup, rows)).contrasts.residuals, []
+    for each in parameters:
+        own, is_alone = rows.variant == each.variant, sum(other.variant == each.variant for other in parameters) == 1
+        found = Residuals(residuals.value[own], residuals.revealed[own])
+        responses.append(_respond(setup, each, rows[own], found, rng, is_alone=is_alone))
+    return responses
 
 
-def net_of_values(setup: Setup, responses: Sequence[Response], rows: Experience, measured: Measurement) -> Measurement:
-    """Without the part of each residual that the values explain, so that tuning is not taken for a change."""
-    if not responses:
-        return measured
+def explained_by_values(setup: Setup, responses: Sequence[Response], rows: Experience) -> Floats:
+    """Per instance, how much better than its cell its values have made it."""
     explained = np.zeros(len(rows))
     for response in responses:
         own, curves = rows.variant == response.parameter.variant, response.curves
         terms = served_terms(response.parameter, rows[own])
         explained[own] += curves.effect * (terms * curves.terms.mean(axis=0)[rows.segment[own]]).sum(axis=1)
-    usual = ratio(setup.total(rows, explained * measured.information), setup.total(rows, measured.information))
-    explained -= usual[rows.segment, rows.variant]
-    return replace(measured, residual=measured.residual - measured.information * explained)
+    return explained - ratio(setup.total(rows, explained), setup.total(rows))[rows.segment, rows.variant]
 
 
 def _respond(
-    setup: Setup, parameter: Parameter, rows: Experience, outlook: Outlook, rng: np.random.Generator
+    setup: Setup, parameter: Parameter, rows: Experience, found: Residuals, rng: np.random.Generator, *, is_alone: bool
 ) -> Response:
     """Whether there is an effect is judged by the random part alone.
 
     Its shape is seen far better by comparing batches too. That is fair only if nothing else changed between them: the
     variant has no other parameter, and the curves leave no period better or worse than the rest.
     """
-    if not len(rows):  # An experiment's first proposal is written under its process's lock.
-        return Response(parameter, Curves(0.5, np.zeros((1, setup.segments, TERMS))), is_informed=False)
-    residual, information, variance = _residuals(setup, rows, outlook)
     # A value may speed the quick cases up and slow the others down, so early ages alone prove nothing.
-    trust = np.interp(outlook.unseen[parameter.variant], [HOLD_FROM, HOLD_FULLY], [1, 0])
-    residual, precision = residual * trust / variance, information * trust / variance
+    if np.count_nonzero(found.revealed >= TOO_EARLY) < LEAST_WORTH:
+        return Response(parameter, Curves(0.5, np.zeros((1, setup.segments, TERMS))), is_informed=False)
+    variance = (found.value**2).sum() / found.revealed.sum() + 1e-6
+    residual, precision = found.value / variance, found.revealed / variance
     mean, scale = parameter.place(_drawn(parameter, rows, MEAN)), _drawn(parameter, rows, SCALE) / parameter.span
-    design, served, expected = shared_effects(setup)[0], served_terms(parameter, rows), _expected_terms(mean, scale)
+    design, served, expected = shared_effects(setup), served_terms(parameter, rows), _expected_terms(mean, scale)
 
     curves = fit_curves(design, rows.segment, served - expected, residual, precision, rng)
-    if sum(other.variant == parameter.variant for other in setup.parameters) == 1:
+    if is_alone:
         contrast = served - ratio(*sum_terms(rows.segment, expected, precision, setup.segments))[rows.segment]
         terms = fit_curves(design, rows.segment, contrast, residual, precision, rng).terms
         if _is_steady(residual - precision * (contrast * terms.mean(axis=0)[rows.segment]).sum(axis=1), precision):
             curves = replace(curves, terms=terms)
-    return Response(parameter, curves, bool(trust * information[scale > 0].sum() >= LEAST_WORTH))
-
-
-def _residuals(setup: Setup, rows: Experience, outlook: Outlook) -> tuple[Floats, Floats, float]:
-    """How much better than its segment each instance has turned out, its information, and a settled one's variance."""
-    surprise, information = outlook.surprise(rows, setup.scale)
-    # Taking out a segment's level lessens the noise. Taking out all of a rare one's would take the effect along.
-    level = setup.total(rows, surprise) / (setup.total(rows, information) + USUAL_WEIGHT)
-    residual = surprise - information * level[rows.segment, rows.variant]
-    variance = ((residual**2).sum() + USUAL_WEIGHT * USUAL_VARIANCE) / (information.sum() + USUAL_WEIGHT)
-    return residual, information, variance
+    return Response(parameter, curves, bool(found.revealed[scale > 0].sum() >= LEAST_WORTH))
 
 
 def _is_steady(left: Floats, precision: Floats) -> bool:

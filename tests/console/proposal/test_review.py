@@ -21,6 +21,22 @@ def experiment(api):
     return learned_experiment(api)
 
 
+def test_the_proposal_and_the_report_lead_with_the_impact_in_time_and_money(admin, api, experiment):
+    admin.open(f"/experiments/{experiment}/setup").press("Save settings", {"cost_per_day": "12.5"})
+    proposal = api.learn(experiment, 1000)
+
+    for path in (f"/proposals/{proposal['id']}", f"/experiments/{experiment}/report"):
+        assert admin.open(path).texts("//*[@data-impact]//dt") == [
+            "Time saved per case",
+            "Money saved per year",
+            "The gain is",
+        ]
+        assert admin.texts("//*[@data-impact]//dd")[2].startswith("Proven")
+
+    admin.open(f"/experiments/{experiment}/setup").press("Save settings", {"cost_per_day": ""})
+    assert api.get(f"/experiments/{experiment}")["settings"]["cost_per_day"] is None
+
+
 def test_the_overview_leads_to_the_recommendation(admin, experiment):
     admin.open("/").follow("Review proposal")
 

@@ -1,0 +1,69 @@
+"""The experiment, as far as learning needs to know it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from app.learning.data.arrays import Bools, Floats, Ints, sum_by
+from app.learning.data.experience import Experience
+from app.learning.data.metric import Metric
+from app.learning.data.scale import RewardScale
+
+Goal = Literal["lose_least", "decide_soonest"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a run concludes. Arrays are per segment."""
+
+    recommended: Ints  # If one had to decide now; the default when there is nothing to choose.
+    confidence: Floats  # The probability that the recommended variant is the right choice.
+    winner: Ints  # -1 until a variant is proven to beat all others.
+    proven: bool  # Whether following the recommendations is proven to gain over the default.
+    changes: int  # The number of cells whose variant was found to have changed.
+
+
+@dataclass(frozen=True)
+class Setup:
+    variants: tuple[str, ...]  # Only for sentences.
+    default: int
+    shape: tuple[int, ...]  # Values per attribute; a segment is a row-major index into it. Empty: one segment.
+    scale: RewardScale
+    goal: Goal = "lose_least"
+    guardrails: bool = True
+    batch_size: int = 100
+    # The tables (segment by variant) of the latest batches, by batch number. The highest is the one in force.
+    policies: Mapping[int, Floats] = field(default_factory=dict)
+    automatic: bool = False  # Nobody reads the proposal before it serves, so a flagged variant gets no traffic.
+    final: bool = False  # No batch follows, so the sentences recommend a variant and speak of no shares.
+    metrics: tuple[Metric, ...] = ()
+    previous: Verdict | None = None  # The last proposal's, whose proofs still stand.
+
+    @property
+    def segments(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def table(self) -> tuple[int, int]:
+        """The shape of a table of segment by variant, whose entries are called cells."""
+        return self.segments, len(self.variants)
+
+    @property
+    def challengers(self) -> Bools:
+        """Per variant: whether it is not the default."""
+        return np.not_equal(np.arange(len(self.variants)), self.default)
+
+    @property
+    def in_force(self) -> Floats:
+        """The latest batch's table; an even split before the first."""
+        return self.policies[max(self.policies)] if self.policies else np.full(self.table, 1 / len(self.variants))
+
+    def cell(self, rows: Experience) -> Ints:
+        return rows.segment * len(self.variants) + rows.variant
+
+    def total(self, rows: Experience, values: Floats | Bools | None = None) -> Floats:
+        """The sum of `values` in each cell, or the number of instances."""
+        return sum_by(self.cell(rows), values, self.table)

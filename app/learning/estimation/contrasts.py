@@ -1,0 +1,138 @@
+"""Each variant's effect in each segment, as that segment's own cases show it.
+
+A case's expected worth moves from band to band of age, until it is known. In each band those moves are fitted by least
+squares, as a level per block plus an effect per variant. The bands' effects add up to the effect on the worth.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.learning.data.arrays import Bools, Floats, normalised, ratio
+from app.learning.data.experience import Experience
+from app.learning.data.setup import Setup
+from app.learning.estimation.blocks import Blocks
+from app.learning.estimation.life_table import LifeTable, survival
+from app.learning.objective.objective import Objective
+
+WITNESSES = 5  # A band that fewer side-by-side cases have passed counts as partly unseen.
+VARIANCE_CASES = 10  # What a wider group's variance counts for in a narrower one's.
+SETTLED = 0.8  # Of a case's variance. For the reward, that much is revealed by about the median duration.
+RIDGE = 1e-6  # Cases. It gives a variant that never ran beside another an effect of 0 and a vast variance.
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """Per case."""
+
+    value: Floats  # How much better than is usual for its cell it has turned out so far.
+    revealed: Floats  # The share of its worth's variance that its age has revealed, from 0 to 1.
+
+    @property
+    def settled(self) -> Bools:
+        return self.revealed >= SETTLED
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    """Effects are against the default. Tables are segment by variant, and those of pairs add an axis of rivals."""
+
+    level: Floats  # Per segment: the mean worth of all its cases.
+    deviation: Floats  # Per segment: the standard deviation of one case's worth within its block.
+    unexplained: Floats  # Per segment: the share of the variance that the effects leave. Proofs make no use of it.
+    effect: Floats  # Within the ages that have been seen.
+    variance: Floats  # Of pairs: that of the difference between their effects.
+    revealed: Floats  # The share of the variance that lies in those ages.
+    default_ended: Floats  # The share of the default's cases that end in those ages.
+    at_stake: Floats  # Of pairs: the part of the variant's lead that unseen ages could take away.
+    eventual_variance: Floats  # Of pairs, once the cases that have started are all known.
+    residuals: Residuals
+
+    def level_by_variant(self, cases: Floats, effect: Floats) -> Floats:
+        """Each variant's mean worth, had it served all of its segment's cases."""
+        return self.level[:, None] + effect - (normalised(cases) * effect).sum(axis=1, keepdims=True)
+
+
+def fit_contrasts(setup: Setup, rows: Experience, blocks: Blocks, objective: Objective) -> Contrasts:
+    table, variants = LifeTable.fit(setup, rows, objective), len(setup.variants)
+    ageing, expected, total_variance = table.ageing, table.expected, table.variance.sum(axis=1)
+    outcome = np.where(ageing.ends_in < ageing.bands, ageing.worth, expected[rows.segment, ageing.reached])
+    outcome -= expected[rows.segment, 0]
+    shares = table.variance / total_variance[:, None]
+    revealed = shares.cumsum(axis=1)[rows.segment, ageing.reached - 1]
+    unit = np.sqrt(total_variance)[rows.segment]
+    overall, dispersion = _dispersion(setup, rows, blocks, outcome / unit, revealed)
+
+    # Block by variant by band: the cases that have passed the band, and the sum of their moves in it.
+    group, shape = blocks.block * variants + rows.variant, (len(blocks.segment), variants, ageing.bands)
+    groups, before, after = shape[0] * variants, expected[blocks.segment, None, :-1], expected[blocks.segment, None, 1:]
+    cases, at_risk = (ageing.entered(group, groups, at_risk=flag).reshape(shape) for flag in (False, True))
+    ends, worth = (ageing.ended(group, groups, power).reshape(shape) for power in (0, 1))
+    moves = worth + (at_risk - ends) * after - at_risk * before
+    weight = 1 / dispersion[blocks.segment, :, None]
+    effects, inverse = _least_squares(setup, blocks, cases * weight, moves * weight)
+    cases, at_risk, ends, moves = (_by_segment(setup, blocks, each) for each in (cases, at_risk, ends, moves))
+
+    # Segment by variant by band from here on.
+    witnesses = ratio(dispersion[:, :, None], np.einsum("sbvv->svb", inverse), np.inf)
+    seen = np.minimum(witnesses, WITNESSES)
+    seen /= seen[:, :, :1]
+    hazard = ratio(ends, at_risk)
+    at_risk_of = survival(hazard) * objective.risk * expected[:, None, :-1]
+    at_stake = np.einsum("svb,sub->svu", at_risk_of, -np.diff(seen, axis=2, prepend=1))
+    usual = effects + ratio((moves - cases * effects).sum(axis=1), cases.sum(axis=1))[:, None]
+    residual = outcome - usual.cumsum(axis=2)[rows.segment, rows.variant, ageing.reached - 1]
+    left, _ = _dispersion(setup, rows, blocks, residual / unit, revealed, fitted=variants - 1)
+    return Contrasts(
+        level=expected[:, 0],
+        deviation=np.sqrt(total_variance * overall),
+        unexplained=(left / overall).clip(max=1),
+        effect=(seen * effects).sum(axis=2),
+        variance=_of_differences(np.einsum("svb,sub,sbvu->svu", seen * table.variance[:, None], seen, inverse)),
+        revealed=(seen * shares[:, None]).sum(axis=2),
+        default_ended=(seen * (survival(hazard) * hazard)[:, [setup.default]]).sum(axis=2),
+        at_stake=np.maximum(at_stake, np.einsum("svv->sv", at_stake)[:, :, None]),
+        eventual_variance=_of_differences(inverse[:, 0]) * total_variance[:, None, None],  # All have passed band 0.
+        residuals=Residuals(residual, revealed),
+    )
+
+
+def _least_squares(setup: Setup, blocks: Blocks, cases: Floats, moves: Floats) -> tuple[Floats, Floats]:
+    """The effects (segment by variant by band), and the inverse information (segment by band by variant by variant)."""
+    share = ratio(cases, cases.sum(axis=1, keepdims=True))
+    score = _by_segment(setup, blocks, moves - share * moves.sum(axis=1, keepdims=True))
+    free, identity = np.flatnonzero(setup.challengers), np.eye(len(setup.variants))
+    inverse = np.tile(np.diag(setup.challengers / RIDGE), (setup.segments, cases.shape[2], 1, 1))
+    cases, share = cases[:, free].T, share[:, free].transpose(2, 0, 1)  # Band by variant by block, and its transpose.
+    for segment, own in blocks.by_segment():
+        information = (cases[..., own].sum(axis=2, keepdims=True) + RIDGE) * identity[1:, 1:]
+        inverse[segment][:, free[:, None], free] = np.linalg.inv(information - cases[..., own] @ share[:, own])
+    return np.einsum("sbvu,sub->svb", inverse, score), inverse
+
+
+def _dispersion(
+    setup: Setup, rows: Experience, blocks: Blocks, outcome: Floats, revealed: Floats, fitted: int = 0
+) -> tuple[Floats, Floats]:
+    """Per segment and per cell: the variance within blocks, as a multiple of the life table's.
+
+    Each is shrunk towards that of the wider group, so a small or uniform sample cannot look sure. `fitted` is the
+    number of effects that were taken out of the outcome.
+    """
+    squares = setup.total(rows, (outcome - blocks.mean(outcome)) ** 2)
+    freedom = setup.total(rows, revealed * (1 - 1 / np.bincount(blocks.block)[blocks.block]))
+    segment = (squares.sum(axis=1) + VARIANCE_CASES) / ((freedom.sum(axis=1) - fitted).clip(0) + VARIANCE_CASES)
+    return segment, (squares + VARIANCE_CASES * segment[:, None]) / (freedom + VARIANCE_CASES)
+
+
+def _of_differences(covariance: Floats) -> Floats:
+    variance = np.einsum("svv->sv", covariance)
+    of_pairs: Floats = variance[:, :, None] + variance[:, None, :] - 2 * covariance
+    return of_pairs.clip(0)
+
+
+def _by_segment(setup: Setup, blocks: Blocks, values: Floats) -> Floats:
+    """Sums over each segment's blocks, which are the first axis."""
+    totals = np.zeros((setup.segments, *values.shape[1:]))
+    segments, first = np.unique(blocks.segment, return_index=True)
+    totals[segments] = np.add.reduceat(values, first)
+    return totals

@@ -1,0 +1,45 @@
+"""The one estimate from which all advice follows: each variant's effect on an objective."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from app.learning.data.arrays import Bools, Floats
+from app.learning.data.experience import Experience
+from app.learning.data.setup import Setup
+from app.learning.estimation.blocks import Blocks
+from app.learning.estimation.change import find_changes
+from app.learning.estimation.contrasts import Contrasts, fit_contrasts
+from app.learning.objective.objective import Objective
+
+MOST_CHANGES = 3
+
+
+@dataclass(frozen=True)
+class Effects:
+    rows: Experience  # The cases that count: each variant's since it last changed.
+    blocks: Blocks
+    contrasts: Contrasts
+    changed: Bools  # Per cell: earlier cases were set aside.
+    recheck: Floats  # Per variant: the cases that it would take to tell whether it has changed lately.
+
+    @classmethod
+    def of(cls, setup: Setup, rows: Experience, objective: Objective) -> Effects:
+        """From all of these cases, with no search for a change."""
+        blocks, none = Blocks.of(setup, rows), np.zeros(setup.table, np.bool_)
+        return cls(rows, blocks, fit_contrasts(setup, rows, blocks, objective), none, np.zeros(len(setup.variants)))
+
+
+def estimate_effects(
+    setup: Setup, rows: Experience, objective: Objective, explained: Floats | float = 0, *, must_reverse: bool = False
+) -> Effects:
+    """`explained` is a part of each case's worth whose cause is known, and which must not be taken for a change."""
+    changed, explained = np.zeros(setup.table, np.bool_), np.broadcast_to(explained, len(rows))
+    for found in range(MOST_CHANGES + 1):
+        effects = Effects.of(setup, rows, objective)
+        changes = find_changes(setup, rows, effects.blocks, effects.contrasts, explained, must_reverse=must_reverse)
+        if found == MOST_CHANGES or not changes.outdated.any():
+            break
+        changed |= setup.total(rows, changes.outdated) > 0
+        rows, explained = rows[~changes.outdated], explained[~changes.outdated]
+    return replace(effects, changed=changed, recheck=changes.recheck)

@@ -1,0 +1,1 @@
+"""What the effects justify: proof, winners, recommendations and the guardrails' flags."""

@@ -1,0 +1,74 @@
+"""Which variant to recommend in each segment, how sure that is, and what is proven."""
+
+import numpy as np
+from scipy.special import logsumexp
+
+from app.learning.data.arrays import Bools, Floats, ratio
+from app.learning.data.setup import Setup, Verdict
+from app.learning.estimation.contrasts import Contrasts
+from app.learning.estimation.posterior import Posterior
+from app.learning.inference.e_values import ERROR_RATE, log_e_anywhere, log_e_value, pooled
+from app.learning.inference.guardrails import Guardrails
+
+NEEDLESS_SWITCH = 0.2  # The most that the chance of a switch gaining nothing may be, shared among the challengers.
+SPARE_EVIDENCE = 2  # Proof is expected once the cases that have started promise this many times what it takes.
+
+
+def judge(
+    setup: Setup, contrasts: Contrasts, posterior: Posterior, guardrails: Guardrails, *, changes: int, provable: bool
+) -> Verdict:
+    segments = np.arange(setup.segments)
+    # An e-value that has crossed its threshold once is proof for good, unless a variant has changed since.
+    standing = setup.previous if setup.previous and changes <= setup.previous.changes else None
+    worthy = posterior.beats_default(setup) >= 1 - NEEDLESS_SWITCH / (len(setup.variants) - 1)
+    if standing and standing.proven:
+        worthy |= _still_standing(setup, posterior, standing)
+    worthy &= guardrails.may_win
+    recommended = np.where(worthy.any(axis=1), np.where(worthy, posterior.mean, -np.inf).argmax(axis=1), setup.default)
+    chosen = np.equal(recommended[:, None], np.arange(len(setup.variants)))
+
+    # A proof must hold even if the variant's cases never end at the ages that nobody has seen yet.
+    lead = contrasts.effect[:, :, None] - contrasts.effect[:, None, :] - contrasts.at_stake
+    against_default = lead[:, :, setup.default], contrasts.variance[:, :, setup.default]
+    is_proven = _gain_evidence(setup, contrasts, *against_default, chosen) >= 1 / ERROR_RATE
+    proven = provable and bool(worthy.any()) and (is_proven or bool(standing and standing.proven))
+
+    unit = contrasts.deviation[:, None]
+    evidence = log_e_value(lead[segments, recommended] / unit, contrasts.variance[segments, recommended] / unit**2)
+    beats = evidence >= np.log(np.prod(setup.table) / ERROR_RATE)
+    # A flagged rival gets no more traffic to be beaten with. Its flag is the proof, unless it also earns more.
+    has_earned = beats.any(axis=1) | (posterior.mean.argmax(axis=1) == recommended)
+    wins = (beats | guardrails.flagged | chosen).all(axis=1) & has_earned
+    if standing:
+        wins |= standing.winner == recommended
+    wins &= (np.where(guardrails.flagged, -np.inf, posterior.mean).argmax(axis=1) == recommended) & provable
+    return Verdict(
+        recommended=recommended,
+        confidence=posterior.chance_of_best(setup, guardrails.may_win)[segments, recommended],
+        winner=np.where(wins & (proven | (recommended == setup.default)), recommended, -1),
+        proven=proven,
+        changes=changes,
+    )
+
+
+def _still_standing(setup: Setup, posterior: Posterior, proof: Verdict) -> Bools:
+    """The switches under a proof stay while they are likely right, and the best one until it is clearly wrong."""
+    covered = np.equal(proof.recommended[:, None], np.arange(len(setup.variants))) & setup.challengers
+    ahead = posterior.ahead_of_default(setup) * covered
+    return covered & ((posterior.beats_default(setup) >= 0.5) | (ahead >= max(ahead.max(), ERROR_RATE)))
+
+
+def expects_proof(setup: Setup, contrasts: Contrasts, eligible: Bools) -> bool:
+    """Whether the cases that have started will prove a gain, if they go on as they have so far."""
+    lead, variance = contrasts.effect / contrasts.revealed, contrasts.eventual_variance[:, :, setup.default]
+    return _gain_evidence(setup, contrasts, lead, variance, eligible) >= SPARE_EVIDENCE / ERROR_RATE
+
+
+def _gain_evidence(setup: Setup, contrasts: Contrasts, lead: Floats, variance: Floats, counted: Bools) -> float:
+    """The e-value against no variant beating the default anywhere. Only the `counted` cells can raise it."""
+    unit = contrasts.deviation[:, None]
+    lead, variance = lead / unit, variance / unit**2
+    each = log_e_value(lead, variance).clip(max=np.where(counted, np.inf, 0))
+    together = log_e_value(*pooled(lead, variance, ratio(contrasts.revealed, variance), unit))
+    by_variant = log_e_anywhere(each, together.clip(max=np.where(counted.any(axis=0), np.inf, 0)))[setup.challengers]
+    return float(np.exp(min(logsumexp(by_variant), 100)) / len(by_variant))

@@ -1,0 +1,16 @@
+"""The one thing that the model needs to know about whatever it measures."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from app.learning.data.arrays import Floats
+from app.learning.data.experience import Experience
+
+
+@dataclass(frozen=True)
+class Objective:
+    worth: Callable[[Experience], Floats]  # Of each case, once it has ended. Higher is better.
+    horizon: float  # Seconds. A case that is still running at this age is worth `unfinished`, whatever follows.
+    unfinished: float
+    risk: float = 1.0  # The share of their expected worth that cases may lose at ages that nobody has seen yet.
+    lag: float = 0.0  # Seconds from a case's end until its worth is known.

@@ -1,0 +1,1 @@
+"""The shares of the next batch, and the Vowpal Wabbit agent that helps to set them."""

@@ -1,0 +1,79 @@
+"""The next batch's shares: most to the likely best, and to the others as much as it takes to know."""
+
+import numpy as np
+from scipy.special import ndtr
+
+from app.learning.data.arrays import Bools, Floats, Ints, normalised, ratio
+from app.learning.data.setup import Setup, Verdict
+from app.learning.estimation.effects import Effects
+from app.learning.estimation.posterior import Posterior
+from app.learning.inference.guardrails import Guardrails
+
+SHARPNESS = 3  # 1 would be Thompson sampling, which explores more than an experiment lives to profit from.
+TOO_EARLY = 0.2  # Shares move only part of the way until this much of the reward's variance is revealed.
+FLOOR = 0.002  # Of a segment's traffic, shared by the variants that trail.
+CONTROL = 0.25  # The share that the default keeps for the sake of proof.
+CLEAR_LEAD = 2.5  # Standard errors. Short of this over the default, a segment's leader could not be recommended.
+
+
+def hold(setup: Setup, effects: Effects) -> Floats:
+    """Per segment, how much of the shares in force to keep because its cases are still too young to tell."""
+    contrasts = effects.contrasts
+    # Cases that end before any of the default's may be a variant's lucky few, unless too few others are left to matter.
+    by_default = 1 - (1 - contrasts.default_ended) ** 3  # What its ends reveal of an evenly spread reward.
+    is_open = (contrasts.effect > 0) & (contrasts.effect < contrasts.at_stake[:, :, setup.default])
+    known = np.where(is_open, np.minimum(contrasts.revealed, by_default), contrasts.revealed)
+    return (1 - known[:, setup.challengers].max(axis=1) / TOO_EARLY).clip(0)
+
+
+def propose_shares(
+    setup: Setup,
+    agent: Floats,
+    effects: Effects,
+    posterior: Posterior,
+    guardrails: Guardrails,
+    verdict: Verdict,
+    *,
+    needs_control: bool,
+) -> Floats:
+    flagged, segments = guardrails.flagged, np.arange(setup.segments)
+    leader = np.where(flagged, -np.inf, posterior.mean).argmax(axis=1)
+    # Cases that are under way will tell their part anyway, so exploring is only for the doubt that they will leave.
+    behind = ratio(posterior.lead, np.sqrt(posterior.eventual_variance))[segments, leader]
+    shares = normalised(agent * ndtr(-behind) ** SHARPNESS * ~flagged)
+    if setup.goal == "decide_soonest":
+        shares = _spread(shares, leader, ~flagged & (behind < 2 * CLEAR_LEAD) & (verdict.winner < 0)[:, None])
+    held = hold(setup, effects)[:, None]
+    shares = held * setup.in_force + (1 - held) * shares
+
+    least = (1.5 * effects.recheck / setup.batch_size).clip(FLOOR, 0.5)  # Not every case finds a rival beside it.
+    least = np.tile(least / (len(setup.variants) - 1), (setup.segments, 1))
+    least[flagged] = 0 if setup.automatic else np.minimum(setup.in_force, FLOOR / (len(setup.variants) - 1))[flagged]
+    control = _control(guardrails, behind[:, setup.default], for_proof=needs_control) * (leader != setup.default)
+    least[:, setup.default] = np.maximum(least[:, setup.default], control)
+    return _at_least(shares * ~flagged, least, leader)
+
+
+def _control(guardrails: Guardrails, lead: Floats, *, for_proof: bool) -> Floats:
+    """Per segment, the share that the default keeps while another variant leads. A starved default proves nothing."""
+    control = np.where(lead < CLEAR_LEAD, CONTROL / 4, 0).clip(CONTROL * for_proof)
+    # A guarded metric has no say in the reward, so nothing else would keep up the comparison that it needs.
+    for_metrics = np.select([guardrails.suspect, guardrails.unsettled & ~guardrails.flagged], [0.5, CONTROL])
+    return control.clip(for_metrics.max(axis=1))
+
+
+def _spread(shares: Floats, leader: Ints, contenders: Bools) -> Floats:
+    """For deciding soonest: every proof involves the leader, so it gets most and its rivals share the rest."""
+    leads = np.arange(shares.shape[1]) == leader[:, None]
+    rivals = contenders & ~leads
+    even = normalised(rivals + leads * np.sqrt(rivals.sum(axis=1, keepdims=True)))
+    return np.where(rivals.any(axis=1, keepdims=True), even, shares)
+
+
+def _at_least(shares: Floats, least: Floats, leader: Ints) -> Floats:
+    """Raises the shares that lie below `least`, at the cost of those above."""
+    above = (shares - least).clip(0)
+    above[np.arange(len(above)), leader] += above.sum(axis=1) == 0
+    raised = least + (1 - least.sum(axis=1, keepdims=True)) * normalised(above)
+    # Shares that need no change keep their very digits, so that a third stays a third.
+    return np.where(np.isclose(raised, shares, 0, 1e-12).all(axis=1, keepdims=True), shares, raised)

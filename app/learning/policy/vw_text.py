@@ -1,0 +1,49 @@
+"""Instances in Vowpal Wabbit's text format. It has no escaping, so only indices go in, never users' text."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from app.learning.data.experience import Experience
+from app.learning.data.metric import completed_reward
+from app.learning.data.setup import Setup
+from app.learning.objective.metrics import filled
+
+INTERACTIONS = "-q CV"  # Namespaces are matched by their first letter: Context with Variant.
+
+
+def examples(setup: Setup, experience: Experience) -> Iterator[str]:
+    """One `--cb_explore_adf` example per settled instance, each ending in the blank line that closes it.
+
+    An instance that has ended is left out for as long as the reward of an earlier one is still open.
+    """
+    rows = experience[experience.mature(setup.scale.longest)]
+    values, fill = rows.reports(len(setup.metrics)), partial(filled, setup, rows, spread=False)
+    costs = 1 - rows.completed * completed_reward(setup.metrics, setup.scale.reward(rows.duration), values, fill)
+    writer = ExampleWriter(setup)
+    for row in zip(*(column.tolist() for column in (rows.segment, rows.variant, costs, rows.probability)), strict=True):
+        yield "\n".join(writer.labelled(*row)) + "\n\n"
+
+
+class ExampleWriter:
+    def __init__(self, setup: Setup) -> None:
+        self._actions = [f"|Variant v{variant}" for variant in range(len(setup.variants))]
+        # A lone attribute says no more than the segment does.
+        values = np.ndindex(setup.shape) if len(setup.shape) > 1 else [()] * setup.segments
+        self._contexts = [
+            f"shared |Context s{segment}" + "".join(f" a{attribute}={value}" for attribute, value in enumerate(row))
+            for segment, row in enumerate(values)
+        ]
+
+    def unlabelled(self, segment: int) -> list[str]:
+        return [self._contexts[segment], *self._actions]
+
+    def labelled(self, segment: int, variant: int, cost: float, probability: float) -> list[str]:
+        lines = self.unlabelled(segment)
+        lines[variant + 1] = self.served_only(segment, variant, cost, probability)[1]
+        return lines
+
+    def served_only(self, segment: int, variant: int, cost: float, probability: float) -> list[str]:
+        """Training regresses on the labelled action alone; leaving out the others saves parsing and scoring them."""
+        return [self._contexts[segment], f"0:{cost:.6g}:{probability:.6g} {self._actions[variant]}"]

@@ -1,0 +1,1 @@
+"""What a person reads: evidence, impact, charts, sentences, warnings and what-if."""

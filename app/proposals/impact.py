@@ -1,0 +1,66 @@
+"""What following a proposal's recommendations gains over serving the default to all, in time and in money."""
+
+from datetime import timedelta
+from typing import NotRequired, TypedDict
+
+from sqlalchemy import select
+
+from app.experiments import tallies
+from app.experiments.design import Design
+from app.learning.advice import Advice
+from app.learning.report.impact import Interval
+from app.wording import duration_text, rounded_text
+from models import Instance, db
+
+DAY, YEAR = timedelta(days=1), timedelta(days=365.25)
+
+
+class Estimate(TypedDict):
+    """An estimate with its 95% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+class Impact(TypedDict):
+    """`time_saved` is in seconds per case, where a case counts up to `horizon` and a failed one counts as that."""
+
+    time_saved: Estimate
+    horizon: float
+    proven: bool
+    cases_per_year: NotRequired[float]
+    money_per_year: NotRequired[Estimate]
+
+
+def impact_of(experiment_id: int, design: Design, advice: Advice) -> Impact | None:
+    if advice.time_saved is None or design.scale is None:
+        return None
+    impact = Impact(time_saved=_scaled(advice.time_saved), horizon=design.scale.far_tail, proven=advice.verdict.proven)
+    if (cost := design.settings.cost_per_day) is not None and (cases := _cases_per_year(experiment_id)):
+        impact["cases_per_year"] = cases
+        impact["money_per_year"] = _scaled(advice.time_saved, cases * cost / DAY.total_seconds())
+    return impact
+
+
+def impact_sentence(impact: Impact) -> str:
+    saved, money = impact["time_saved"], impact.get("money_per_year")
+    sign, verb = (1, "save") if saved["estimate"] >= 0 else (-1, "add")
+    low, high = (duration_text(end) for end in sorted((sign * saved["low"], sign * saved["high"])))
+    effect = f"The recommendations {verb} {duration_text(sign * saved['estimate'])} per case (probably {low} to {high})"
+    worth = f", which comes to {rounded_text(sign * money['estimate'])} a year" if money else ""
+    return f"{effect}{worth}. The gain is {'proven' if impact['proven'] else 'not proven'}."
+
+
+def _scaled(interval: Interval, factor: float = 1) -> Estimate:
+    return Estimate(estimate=factor * interval.estimate, low=factor * interval.low, high=factor * interval.high)
+
+
+def _cases_per_year(experiment_id: int) -> float | None:
+    """The pace of the experiment's traffic, between batches too. It is unknown while all cases started at once."""
+    starts = select(Instance.started_at).filter_by(experiment_id=experiment_id).limit(1)
+    first, last = (db.session.scalar(starts.order_by(order)) for order in (Instance.id, Instance.id.desc()))
+    if first is None or last is None or last <= first:
+        return None
+    counts = tallies.counts(experiment_id)
+    return (counts["started"] - counts["void"]) * (YEAR / (last - first))
