@@ -1,9 +1,14 @@
-"""The manual's links and the source paths that it names must lead somewhere."""
+"""The manual's links and the source paths that it names must lead somewhere, and its constants must be the code's."""
 
+import pkgutil
 import re
+from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+from app import learning
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
@@ -35,6 +40,16 @@ def test_relative_links_lead_to_a_file_and_a_heading(page):
 def test_named_source_paths_are_in_the_project(page):
     paths = SOURCE_PATH.findall(prose(page))
     assert [path for path in paths if path.startswith("..") or not (ROOT / path).exists()] == []
+
+
+def test_the_table_of_constants_gives_the_learners_own_values():
+    names = [each.name for each in pkgutil.walk_packages(learning.__path__, "app.learning.")]
+    constants = {name: value for module in names for name, value in vars(import_module(module)).items()}
+    table = re.findall(r"(?m)^\| `([A-Z_]+)` \| ([\d., ]+) \|", (ROOT / "docs/method.md").read_text())
+
+    assert len(table) > 20
+    for name, values in table:
+        assert np.ravel(constants[name]).tolist() == [float(value) for value in values.split(",")], name
 
 
 def test_the_readme_or_a_page_links_to_every_page():
