@@ -76,6 +76,18 @@ def test_a_proof_stands_when_the_evidence_merely_weakens_and_falls_when_it_clear
     assert (verdict_after(1.3, proof).proven, verdict_after(1.3, proof).recommended[0]) == (False, 0)
 
 
+def test_a_proof_does_not_pass_from_a_flagged_variant_to_one_that_is_merely_likely():
+    duration = np.repeat(takes(1).durations(np.random.default_rng(0), 200), 3) * np.tile([1, 0.5, 0.88], 200)
+    setup = replace(SETUP, variants=("current", "broken", "likely"))
+    proof = advice_on(instances([0, 1, 2] * 200, duration), setup).verdict
+
+    rows = instances([0, 1, 2] * 200, duration, failed=np.arange(600) % 12 == 1)
+    verdict = advice_on(rows, replace(setup, previous=proof)).verdict
+
+    assert (proof.proven, proof.recommended[0]) == (True, 1)
+    assert (verdict.proven, verdict.recommended[0]) == (False, 2)
+
+
 def test_quick_cases_that_report_first_prove_nothing():
     quick_or_never = takes(0.1, stuck=0.7)
 

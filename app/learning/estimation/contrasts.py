@@ -78,8 +78,8 @@ def fit_contrasts(setup: Setup, rows: Experience, blocks: Blocks, objective: Obj
     seen = np.minimum(witnesses, WITNESSES)
     seen /= seen[:, :, :1]
     hazard = ratio(ends, at_risk)
-    at_risk_of = survival(hazard) * objective.risk * expected[:, None, :-1]
-    at_stake = np.einsum("svb,sub->svu", at_risk_of, -np.diff(seen, axis=2, prepend=1))
+    still_open = survival(hazard) * objective.risk * expected[:, None, :-1]
+    at_stake = np.einsum("svb,sub->svu", still_open, -np.diff(seen, axis=2, prepend=1))
     usual = effects + ratio((moves - cases * effects).sum(axis=1), cases.sum(axis=1))[:, None]
     residual = outcome - usual.cumsum(axis=2)[rows.segment, rows.variant, ageing.reached - 1]
     left, _ = _dispersion(setup, rows, blocks, residual / unit, revealed, fitted=variants - 1)

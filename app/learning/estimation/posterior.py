@@ -55,14 +55,14 @@ class Posterior:
         """Of pairs: the whole standard deviation of that lead."""
         return np.hypot(np.sqrt(self.variance), self.doubt)
 
-    def ahead_of_default(self, setup: Setup) -> Floats:
+    def ahead_if_different(self, setup: Setup) -> Floats:
         """The probability that the variant's effect is for the better, supposing that it has one."""
         ahead: Floats = ndtr(ratio(self.mean, self.deviation[:, :, setup.default]))
         return ahead * setup.challengers
 
     def beats_default(self, setup: Setup) -> Floats:
         """The probability that the variant makes a difference, and one for the better."""
-        return self.ahead_of_default(setup) * (1 - self.no_effect)
+        return self.ahead_if_different(setup) * (1 - self.no_effect)
 
     def chance_of_best(self, setup: Setup, eligible: Bools) -> Floats:
         """The probability that the variant is the right choice among the eligible. A tie goes to the default.

@@ -23,7 +23,7 @@ def log_e_value(lead: Floats, variance: Floats) -> Floats:
     return evidence
 
 
-def pooled(lead: Floats, variance: Floats, weight: Floats, unit: Floats) -> tuple[Floats, Floats]:
+def mean_lead(lead: Floats, variance: Floats, weight: Floats, unit: Floats) -> tuple[Floats, Floats]:
     """The weighted mean of the segments' leads and its variance, given in each segment's `unit`."""
     weight = ratio(weight, weight.sum(axis=0))
     mean_unit = np.sqrt((weight * unit**2).sum(axis=0))

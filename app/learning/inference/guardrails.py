@@ -12,7 +12,7 @@ from app.learning.data.setup import Setup
 from app.learning.estimation.contrasts import Contrasts
 from app.learning.estimation.effects import estimate_effects
 from app.learning.estimation.reporting_gaps import NOTABLE_GAP
-from app.learning.inference.e_values import ERROR_RATE, log_e_value, pooled
+from app.learning.inference.e_values import ERROR_RATE, log_e_value, mean_lead
 from app.learning.objective import durations
 from app.learning.objective.metrics import metric_rank
 
@@ -78,7 +78,7 @@ class _Harm:
         if self._setup.segments == 1:
             return log_e_value(excess, self._variance) >= threshold, np.zeros(self._setup.table, np.bool_)
         here = log_e_value(excess, self._variance) >= threshold + np.log(2 * self._setup.segments)
-        overall = log_e_value(*self._pooled(excess)) >= threshold + np.log(2)
+        overall = log_e_value(*self._overall(excess)) >= threshold + np.log(2)
         # What is proven over all segments holds in each, unless its own cases would have shown it and do not.
         usual = np.average(self._harm * self._unit, axis=0, weights=self._weight + 1e-12)
         is_exempt = (usual * self._weight > 2) & (self._harm * self._unit < usual / 4)
@@ -86,8 +86,8 @@ class _Harm:
 
     def is_possible(self) -> Bools:
         """Per variant: whether a notable harm is not ruled out yet."""
-        excess, variance = self._pooled(self._harm - RULED_OUT / self._unit)
+        excess, variance = self._overall(self._harm - RULED_OUT / self._unit)
         return (excess + 2 * np.sqrt(variance) > 0) | (self._weight.sum(axis=0) < 1 / RULED_OUT)
 
-    def _pooled(self, lead: Floats) -> tuple[Floats, Floats]:
-        return pooled(lead, self._variance, self._weight, self._unit)
+    def _overall(self, lead: Floats) -> tuple[Floats, Floats]:
+        return mean_lead(lead, self._variance, self._weight, self._unit)

@@ -7,7 +7,7 @@ from app.learning.data.arrays import Bools, Floats, ratio
 from app.learning.data.setup import Setup, Verdict
 from app.learning.estimation.contrasts import Contrasts
 from app.learning.estimation.posterior import Posterior
-from app.learning.inference.e_values import ERROR_RATE, log_e_anywhere, log_e_value, pooled
+from app.learning.inference.e_values import ERROR_RATE, log_e_anywhere, log_e_value, mean_lead
 from app.learning.inference.guardrails import Guardrails
 
 NEEDLESS_SWITCH = 0.2  # The most that the chance of a switch gaining nothing may be, shared among the challengers.
@@ -20,10 +20,9 @@ def judge(
     segments = np.arange(setup.segments)
     # An e-value that has crossed its threshold once is proof for good, unless a variant has changed since.
     standing = setup.previous if setup.previous and changes <= setup.previous.changes else None
-    worthy = posterior.beats_default(setup) >= 1 - NEEDLESS_SWITCH / (len(setup.variants) - 1)
-    if standing and standing.proven:
-        worthy |= _still_standing(setup, posterior, standing)
-    worthy &= guardrails.may_win
+    upheld = _upheld(setup, posterior, guardrails, standing)
+    is_likely = posterior.beats_default(setup) >= 1 - NEEDLESS_SWITCH / (len(setup.variants) - 1)
+    worthy = (is_likely | upheld) & guardrails.may_win
     recommended = np.where(worthy.any(axis=1), np.where(worthy, posterior.mean, -np.inf).argmax(axis=1), setup.default)
     chosen = np.equal(recommended[:, None], np.arange(len(setup.variants)))
 
@@ -31,7 +30,7 @@ def judge(
     lead = contrasts.effect[:, :, None] - contrasts.effect[:, None, :] - contrasts.at_stake
     against_default = lead[:, :, setup.default], contrasts.variance[:, :, setup.default]
     is_proven = _gain_evidence(setup, contrasts, *against_default, chosen) >= 1 / ERROR_RATE
-    proven = provable and bool(worthy.any()) and (is_proven or bool(standing and standing.proven))
+    proven = provable and bool(worthy.any()) and (is_proven or bool(upheld.any()))
 
     unit = contrasts.deviation[:, None]
     evidence = log_e_value(lead[segments, recommended] / unit, contrasts.variance[segments, recommended] / unit**2)
@@ -51,10 +50,13 @@ def judge(
     )
 
 
-def _still_standing(setup: Setup, posterior: Posterior, proof: Verdict) -> Bools:
-    """The switches under a proof stay while they are likely right, and the best one until it is clearly wrong."""
-    covered = np.equal(proof.recommended[:, None], np.arange(len(setup.variants))) & setup.challengers
-    ahead = posterior.ahead_of_default(setup) * covered
+def _upheld(setup: Setup, posterior: Posterior, guardrails: Guardrails, standing: Verdict | None) -> Bools:
+    """The switches under an earlier proof that are still likely right, and the best one until it is clearly wrong."""
+    if not (standing and standing.proven):
+        return np.zeros(setup.table, np.bool_)
+    covered = np.equal(standing.recommended[:, None], np.arange(len(setup.variants))) & setup.challengers
+    covered &= guardrails.may_win[covered].all()  # The proof may have rested on the very switch that is now barred.
+    ahead = posterior.ahead_if_different(setup) * covered
     return covered & ((posterior.beats_default(setup) >= 0.5) | (ahead >= max(ahead.max(), ERROR_RATE)))
 
 
@@ -69,6 +71,6 @@ def _gain_evidence(setup: Setup, contrasts: Contrasts, lead: Floats, variance: F
     unit = contrasts.deviation[:, None]
     lead, variance = lead / unit, variance / unit**2
     each = log_e_value(lead, variance).clip(max=np.where(counted, np.inf, 0))
-    together = log_e_value(*pooled(lead, variance, ratio(contrasts.revealed, variance), unit))
+    together = log_e_value(*mean_lead(lead, variance, ratio(contrasts.revealed, variance), unit))
     by_variant = log_e_anywhere(each, together.clip(max=np.where(counted.any(axis=0), np.inf, 0)))[setup.challengers]
     return float(np.exp(min(logsumexp(by_variant), 100)) / len(by_variant))
