@@ -1,5 +1,3 @@
-import re
-
 import pytest
 
 from tests.experiments.test_metrics import COST, LATER, REWORK, quicker_when_new, report, started
@@ -54,7 +52,7 @@ def test_the_pages_show_the_trade_the_evidence_and_the_flag_with_names_as_text(v
 
     cells = viewer.open(f"/proposals/{proposal}").texts("//table[contains(@class, 'metrics')]//tr[2]/td")
 
-    assert [float(figure) for figure in re.findall(r"[\d.]+", cells[0])[:3]] == pytest.approx([92] * 3, abs=0.3)
+    assert cells[0].startswith("92 91.4 to 92")
     assert cells[1:] == ["– 0% reported", trade]
     assert trade in viewer.open(f"/experiments/{experiment}/report").texts("//td")
     assert "<b>cost 92" in viewer.open(f"/experiments/{experiment}/instances").text
