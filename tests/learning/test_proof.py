@@ -77,7 +77,7 @@ def test_a_proof_stands_when_the_evidence_merely_weakens_and_falls_when_it_clear
 
 
 def test_a_proof_does_not_pass_from_a_flagged_variant_to_one_that_is_merely_likely():
-    duration = np.repeat(takes(1).durations(np.random.default_rng(0), 200), 3) * np.tile([1, 0.5, 0.88], 200)
+    duration = np.repeat(takes(1).durations(np.random.default_rng(0), 200), 3) * np.tile([1, 0.5, 0.872], 200)
     setup = replace(SETUP, variants=("current", "broken", "likely"))
     proof = advice_on(instances([0, 1, 2] * 200, duration), setup).verdict
 
