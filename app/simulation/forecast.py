@@ -62,7 +62,7 @@ class Forecast:
     """One way to run the experiment. A number of cases is infinite where the horizon was too short."""
 
     recommended_after: Floats  # Per run: cases from which on the quicker variant is the recommended one.
-    proven_after: Floats  # Per run: cases until it is named the winner.
+    proven_after: Floats  # Per run: cases until its gain is proven, or it is named the winner.
     on_slower: Floats  # Per case: how many so far took the slower variant, on average over the runs.
 
 
@@ -77,7 +77,7 @@ def forecast(guess: Guess, goal: Goal, cases: int, runs: int, on_progress: Calla
         for advice in trial.play(GROWTH):
             right = advice.verdict.recommended[0] == quicker and advice.verdict.confidence[0] >= 0.9
             recommended_after[run] = min(recommended_after[run], trial.routed) if right else np.inf
-            if advice.verdict.winner[0] == quicker:
+            if advice.verdict.winner[0] == quicker or (quicker and advice.verdict.proven):
                 proven_after[run] = min(proven_after[run], trial.routed)
             on_progress(trial.routed - reported)
             reported = trial.routed
