@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.learning.data.arrays import Bools, Floats
+from app.learning.data.rules import Rules
 from app.learning.data.setup import Verdict
 from app.learning.parameters.parameter import Tuning
 from app.learning.report.evidence import Evidence
@@ -14,6 +15,7 @@ from app.learning.report.progress import Progress
 
 @dataclass(frozen=True)
 class Advice:
+    rules: Rules  # With open attributes, what the segments below are.
     allocation: Floats  # Segment by variant; each row sums to 1.
     verdict: Verdict
     time_saved: Interval | None  # Per case, by following the verdict. None while it keeps the default everywhere.

@@ -89,6 +89,7 @@ def advise(
     whole = effects if len(effects.rows) == len(all_rows) else Effects.of(setup, all_rows, reward(setup, all_rows))
     so_far = time if whole is effects else _time_saved(setup, whole)
     return Advice(
+        rules=setup.rules,
         allocation=shares,
         verdict=verdict,
         time_saved=time_saved_per_case(setup, time, verdict, sample.started),

@@ -32,6 +32,8 @@ class Experience:
     draws: Floats | None = None  # With continuous parameters: instance by slot by value, mean and scale.
     later: Ints | None = None  # With later decisions: instance by step, the cell served there. See `later.step`.
     metrics: Floats | None = None  # Instance by declared metric; NaN where missing.
+    attributes: Floats | None = None  # With open attributes: instance by attribute, as in `data.rules`.
+    shares: Floats | None = None  # With them too: instance by variant, the probabilities that it was drawn from.
 
     def __len__(self) -> int:
         return len(self.segment)

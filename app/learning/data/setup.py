@@ -10,6 +10,7 @@ import numpy as np
 from app.learning.data.arrays import Bools, Floats, Ints, sum_by
 from app.learning.data.experience import Experience
 from app.learning.data.metric import Metric
+from app.learning.data.rules import ONE_RULE, Rules
 from app.learning.data.scale import RewardScale
 
 Goal = Literal["lose_least", "decide_soonest"]
@@ -41,6 +42,12 @@ class Setup:
     final: bool = False  # No batch follows, so the sentences recommend a variant and speak of no shares.
     metrics: tuple[Metric, ...] = ()
     previous: Verdict | None = None  # The last proposal's, whose proofs still stand.
+    # With open attributes the segments are rules, which each run finds anew. The shape is then (len(rules),), and
+    # `policies` has only the latest batch.
+    is_number: tuple[bool, ...] = ()  # Per attribute; the others are categories. Empty without open attributes.
+    rules: Rules = ONE_RULE  # Those of the latest batch.
+    rules_since: int = 1  # The batch from which on exactly those rules have been served.
+    previous_rules: Rules = ONE_RULE  # Those of the last proposal, and so of `previous`.
 
     @property
     def segments(self) -> int:
