@@ -74,6 +74,14 @@ def test_a_start_in_the_future_neither_shortens_nor_lengthens_a_case(
     assert api.route("a", status=200, **times(started_at=routed_start)) == ended
 
 
+@pytest.mark.parametrize(("reported_at", "counted"), [(1000, 10), (1010, 10), (1150, 150), (1400, 210)])
+def test_a_fast_clock_is_believed_only_as_far_as_our_own_bears_it_out(api, set_clock, reported_at, counted):
+    api.route("a", started_at=at(1200))
+    set_clock(reported_at)
+
+    assert duration(api.complete("a", ended_at=at(1210))) == counted
+
+
 def test_a_run_cannot_take_the_future_for_the_present(api, experiment):
     problem = api.post(f"/experiments/{experiment}/learning-runs", {"as_of": at(4e9)}, status=422)
 
