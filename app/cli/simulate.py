@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -15,7 +16,7 @@ from app.simulation.forecast import FINE_STEPS, GOALS, Forecast, Guess, classic_
 from app.simulation.plot import draw, typical
 from app.wording import duration_text
 
-DAY = 86400
+HOUR, DAY = 3600, 86400
 
 
 def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
@@ -40,6 +41,13 @@ def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float
     callback=_finite,
     help="By default, as often as the cases in FILE started.",
 )
+@click.option(
+    "--deadline",
+    type=click.FloatRange(0, 1e6, min_open=True),
+    callback=_finite,
+    metavar="HOURS",
+    help="The time within which cases are promised to end.",
+)
 @click.option("--batch-size", default=100, type=click.IntRange(1), show_default=True)
 @click.option("--cases", type=click.IntRange(10, 1_000_000), help="How far to simulate. By default, past a decision.")
 @click.option("--runs", default=20, type=click.IntRange(1, 1000), show_default=True, help="Experiments per goal.")
@@ -54,6 +62,7 @@ def simulate(
     file: Path,
     faster: float,
     cases_per_day: float | None,
+    deadline: float | None,
     batch_size: int,
     cases: int | None,
     runs: int,
@@ -67,12 +76,17 @@ def simulate(
     """
     if plot.suffix.lower() != ".svg" or not plot.parent.is_dir():
         raise click.BadParameter("name an .svg file in a folder that exists", param_hint="--plot")
-    guess = _guess(file, read_options, faster, cases_per_day, batch_size)
+    guess = replace(
+        _guess(file, read_options, faster, cases_per_day, batch_size), deadline=deadline and deadline * HOUR
+    )
     cases = cases or guess.horizon
     title = f"If the new variant takes {abs(faster):g}% {'less' if faster > 0 else 'more'} time"
     click.echo(
         f"{title}, {duration_text(guess.seconds_apart)} per case, at {DAY / guess.interarrival:,.4g} cases a day:"
     )
+    if guess.deadline:
+        old, new = guess.late_shares(guess.deadline)
+        click.echo(f"{new:.1%} of its cases would miss the deadline, against {old:.1%} of the default's.")
 
     with click.progressbar(length=len(GOALS) * runs * cases, label="Simulating", file=sys.stderr) as progress:
         forecasts = {f"Goal {goal}": forecast(guess, goal, cases, runs, progress.update) for goal in GOALS}

@@ -42,6 +42,7 @@ def learning_setup(experiment: Experiment, design: Design, previous: Verdict | N
         scale=design.scale,
         goal=design.settings.goal,
         guardrails=design.settings.guardrails,
+        deadline=design.deadline,
         automatic=design.automatic,
         final=experiment.state == "cool_off",
         batch_size=design.settings.batch_size,
@@ -120,15 +121,15 @@ def _chunks(engine: Engine, query: Select[*tuple[Any, ...]]) -> Iterator[dict[st
 def awaited_instances(experiment_id: int, design: Design, as_of: datetime) -> int:
     """Count the batch instances that the final proposal waits for.
 
-    These are the running ones that are younger than the history's longest duration or, if there are none, those whose
-    metrics are still expected.
+    These are the running ones that are younger than the history's longest duration or the deadline or, if there are
+    none, those whose metrics are still expected.
     """
     if design.scale is None:
         return 0
     running = select(func.count()).where(
         Instance.experiment_id == experiment_id,
         Instance.ended_at.is_(None),
-        Instance.started_at > as_of - timedelta(seconds=design.scale.quantiles[-1]),
+        Instance.started_at > as_of - timedelta(seconds=max(design.scale.longest, design.deadline or 0)),
         Instance.batch > 0,
     )
     return db.session.scalar(running) or awaited_reports(experiment_id, design, as_of)

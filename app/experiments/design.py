@@ -38,6 +38,10 @@ class Design:
     def automatic(self) -> bool:
         return self.settings.approval == "automatic"
 
+    @property
+    def deadline(self) -> float | None:
+        return self.settings.deadline.within if self.settings.deadline else None
+
     @cached_property
     def continuous(self) -> list[ContinuousParameter]:
         return [

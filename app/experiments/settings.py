@@ -39,6 +39,12 @@ class RewardSettings(Input):
         return self
 
 
+class Deadline(Input):
+    """A promise to customers. A variant that clearly breaks it more often than the default is flagged."""
+
+    within: float = Field(gt=0, le=MAX_DURATION_SECONDS, description="Seconds from a case's start.")
+
+
 class HistorySource(Input):
     """Past durations in seconds, the id of an uploaded history, or a number of instances to watch first."""
 
@@ -63,6 +69,7 @@ class ExperimentSettings(Input):
     goal: Goal = "lose_least"
     cost_per_day: CostPerDay | None = None
     guardrails: bool = True
+    deadline: Deadline | None = None
     reward: RewardSettings = RewardSettings()
     metrics: dict[MetricName, MetricSettings] = Field(
         default_factory=dict, max_length=MAX_DECLARED, exclude_if=lambda metrics: not metrics

@@ -1,6 +1,6 @@
 """Turns the learner's advice into a stored proposal, and reads it back."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any, NotRequired, TypedDict, cast
 
@@ -38,6 +38,7 @@ class VariantEvidence(Trade):
     time_saved_low: NotRequired[float | None]
     time_saved_high: NotRequired[float | None]
     changed: NotRequired[bool]  # The variant changed along the way, so only its cases since then count.
+    late_share: NotRequired[float | None]  # With a deadline: the share of cases that are still running at it.
     flags: list[str]
 
 
@@ -61,7 +62,7 @@ class ProposalContent(TypedDict):
 def proposal_content(experiment_id: int, design: Design, advice: Advice, kind: ProposalKind) -> ProposalContent:
     variants, verdict = design.variants, advice.verdict
     allocation = np.eye(len(variants))[verdict.recommended] if kind == "final" else advice.allocation
-    figures = {field.name: getattr(advice.evidence, field.name).tolist() for field in fields(advice.evidence)}
+    figures = {name: table.tolist() for name, table in vars(advice.evidence).items() if table is not None}
     flags = {name: table.tolist() for name, table in advice.flags.items()}
 
     def evidence(segment: int, variant: int) -> VariantEvidence:

@@ -28,6 +28,7 @@ class Guess:
     factor: float
     interarrival: float
     batch_size: int
+    deadline: float | None = None
 
     @property
     def scale(self) -> RewardScale:
@@ -37,6 +38,10 @@ class Guess:
     def seconds_apart(self) -> float:
         """What one case loses on average by taking the slower variant."""
         return abs(1 - self.factor) * float(self.quantiles.mean())
+
+    def late_shares(self, deadline: float) -> tuple[float, float]:
+        """The default's, and the new variant's."""
+        return float((self.quantiles > deadline).mean()), float((self.quantiles * self.factor > deadline).mean())
 
     @property
     def test_size(self) -> float:
@@ -73,7 +78,8 @@ def forecast(guess: Guess, goal: Goal, cases: int, runs: int, on_progress: Calla
     recommended_after, proven_after = np.full((2, runs), np.inf)
     on_slower = np.zeros(cases)
     for run in range(runs):
-        trial, reported = Trial(process, cases, run, guess.scale, goal=goal, batch_size=guess.batch_size), 0
+        trial = Trial(process, cases, run, guess.scale, goal=goal, batch_size=guess.batch_size, deadline=guess.deadline)
+        reported = 0
         for advice in trial.play(GROWTH):
             right = advice.verdict.recommended[0] == quicker and advice.verdict.confidence[0] >= 0.9
             recommended_after[run] = min(recommended_after[run], trial.routed) if right else np.inf

@@ -27,6 +27,13 @@ def test_it_forecasts_a_proof_and_a_lower_cost_than_an_even_split(simulate, tmp_
     assert len(ElementTree.parse(tmp_path / "simulation.svg").findall("{*}polyline")) == 3
 
 
+def test_with_a_deadline_it_says_how_many_are_late(simulate):
+    output = simulate("--faster 50 --cases-per-day 200 --cases 200 --batch-size 100 --deadline 30").output
+
+    new, old = map(float, re.search(r"([\d.]+)% of its cases would miss .* ([\d.]+)%", output).groups())
+    assert (new, old) == (pytest.approx(1.5, abs=1.5), pytest.approx(21, abs=3))
+
+
 def test_it_says_so_when_the_horizon_is_too_short(simulate):
     assert "not within 200 cases (10 days)" in simulate("--faster 1 --cases-per-day 20 --cases 200").output
 

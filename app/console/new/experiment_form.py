@@ -12,6 +12,7 @@ from app.fields import Input, ProcessKey
 
 MOST_ROWS = {"variant": 20, "attribute": 10, "parameter": 20, "metric": MAX_DECLARED}
 RANGE_NUMBERS = ("min", "max", "initial")
+HOUR = 3600
 
 
 class Process(Input):
@@ -101,6 +102,8 @@ class ExperimentForm(Form):
         ]
         given = {"variants": variants, "default_variant": variants[0]["key"], "context": self.context()}
         given["metrics"] = declared_metrics(self, self.rows("metric"))
+        if (within := self.seconds("deadline.within", HOUR)) is not None:
+            given["deadline"] = {"within": within}
         with self.checking():
             process = self.parse(Process).process
         with self.checking(self.input_for):

@@ -25,17 +25,9 @@ def declared_metrics(form: Form, rows: Iterable[int]) -> dict[str, dict[str, Any
             "weight": weight or 0,
             "history": form.numbers(f"history-{row}") if history else None,
             "guardrail": is_guardrail,
-            "wait": _seconds(days),
+            "wait": form.seconds(f"wait-{row}", DAY),
         }
     return declared
-
-
-def _seconds(days: str) -> float | str | None:
-    """Convert days to seconds. Text that is not a number is passed on, so that validation reports it with the rest."""
-    try:
-        return DAY * float(days)
-    except ValueError:
-        return days or None
 
 
 def metric_input(form: Form, rows: Iterable[int], field: str) -> str | None:

@@ -13,7 +13,12 @@ from app.wording import duration_text, figure_text, number_text, rounded_text
 UNKNOWN = "–"
 STATES = {"running": "Running", "cool_off": "Cool-off", "decided": "Decided", "stopped": "Stopped"}
 GOALS = {"lose_least": "Lose least", "decide_soonest": "Decide soonest"}
-_FLAGS = {"fails_more": "Fails more often", "gets_stuck": "Gets stuck more often", "worse_tail": "More very slow cases"}
+_FLAGS = {
+    "fails_more": "Fails more often",
+    "gets_stuck": "Gets stuck more often",
+    "worse_tail": "More very slow cases",
+    "misses_deadline": "Late more often",
+}
 _REASONS = {
     "no_batch": "Between batches",
     "cool_off": "In cool-off",

@@ -47,6 +47,14 @@ class Form:
                 self.refuse(name, f"“{part[:30]}” cannot be read. {_PLAIN_NUMBERS}")
         return parts
 
+    def seconds(self, name: str, unit: int) -> float | str | None:
+        """Convert an input to seconds. Text that is no number is passed on, so that validation reports it."""
+        text = str(self.value(name)).strip()
+        try:
+            return unit * float(text)
+        except ValueError:
+            return text or None
+
     def parse[Model: BaseModel](self, model: type[Model], **given: object) -> Model:
         """Validate the form against a model. An input that was left empty counts as not given."""
         typed = {name: self.value(name) for name in model.model_fields if self.value(name) != ""}

@@ -55,6 +55,11 @@ class KaplanMeier:
         first, second = (self._first((mass > 0) & (beyond > slack)) for slack in (-1e-9, 1e-9))
         return (first + np.where(np.isnan(second), first, second)) / 2
 
+    def beyond(self, age: float) -> Floats:
+        """Per group, the share that lasts longer than this; NaN while that age lies beyond the reach."""
+        share = sum_by(self.group, self.mass * (self.duration > age), (self.groups,)) + self.unseen
+        return np.where((self.reach >= age) | (self.unseen == 0), share.clip(max=1), np.nan)
+
     def _first(self, chosen: Bools) -> Floats:
         durations = np.full(self.groups, np.nan)
         groups, first = np.unique(self.group[chosen], return_index=True)

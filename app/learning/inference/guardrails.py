@@ -17,8 +17,9 @@ from app.learning.objective import durations
 from app.learning.objective.metrics import metric_rank
 
 TOLERATED = 0.01  # The excess of harmed cases, as a share of all, that raises no flag.
-SUSPECT = 0.25  # A metric makes a variant suspect once it would be flagged at this error rate.
+SUSPECT = 0.25  # A metric or a deadline makes a variant suspect once it would be flagged at this error rate.
 RULED_OUT = 0.06  # The default stays a control until an excess of this size is two standard errors away.
+MISSES_DEADLINE = "misses_deadline"
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Guardrails:
 
     flags: dict[str, Bools]  # By name, such as fails_more or metric:cost.
     overall_only: dict[str, Bools]  # The flag is proven over all segments together, but not by this one's cases.
-    suspects: dict[str, Bools]  # By metric: it looks worse short of proof, or lacks reports that might show it.
-    unsettled: Bools  # Harm to a metric is not ruled out yet.
+    suspects: dict[str, Bools]  # By flag: it looks worse short of proof, or lacks reports that might show it.
+    unsettled: Bools  # Harm to a metric or to the deadline is not ruled out yet.
 
     @cached_property
     def flagged(self) -> Bools:
@@ -47,16 +48,23 @@ def check_guardrails(setup: Setup, rows: Experience, gaps: list[Floats]) -> Guar
     """`gaps` has each metric's gap in reporting, or nothing if the metrics are to be left out."""
     objectives = durations.guardrails(setup.scale) if setup.guardrails else {}
     guarded = [index for index in range(len(gaps)) if setup.metrics[index].guardrail]
-    error_rate = ERROR_RATE / max(len(objectives) + len(guarded), 1)
+    error_rate = ERROR_RATE / max(len(objectives) + len(guarded) + (setup.deadline is not None), 1)
     flags, overall_only, suspects, unsettled = {}, {}, {}, np.zeros(setup.table, np.bool_)
     for name, objective in objectives.items():
         harm = _Harm(setup, estimate_effects(setup, rows, objective).contrasts)
         flags[name], overall_only[name] = harm.proven(error_rate)
+    if setup.deadline is not None:
+        judged, on_time = durations.punctuality(rows, setup.deadline)
+        harm = _Harm(setup, contrasts := estimate_effects(setup, judged, on_time).contrasts)
+        flags[MISSES_DEADLINE], overall_only[MISSES_DEADLINE] = harm.proven(error_rate)
+        suspects[MISSES_DEADLINE] = harm.proven(SUSPECT)[0]
+        # A variant's quick cases say nothing of its slow ones, so all that run at unseen ages may yet be late.
+        unsettled |= harm.is_possible(unseen=contrasts.at_stake[:, :, setup.default] / on_time.risk)
     for index in guarded:
-        name, gap, objective = setup.metrics[index].name, gaps[index], metric_rank(setup, rows, index)
+        name, gap, objective = FLAG_PREFIX + setup.metrics[index].name, gaps[index], metric_rank(setup, rows, index)
         # Where the default reports less, it may be its bad values that are missing.
         harm = _Harm(setup, estimate_effects(setup, rows, objective).contrasts, excused=gap[:, [setup.default]])
-        flags[FLAG_PREFIX + name], overall_only[FLAG_PREFIX + name] = harm.proven(error_rate)
+        flags[name], overall_only[name] = harm.proven(error_rate)
         suspects[name] = harm.proven(SUSPECT)[0] | (gap - gap[:, [setup.default]] >= NOTABLE_GAP)
         unsettled |= harm.is_possible() & (objective.risk > 0 or objective.lag < setup.metrics[index].wait / 2)
     return Guardrails(flags, overall_only, suspects, unsettled & setup.challengers)
@@ -84,9 +92,9 @@ class _Harm:
         is_exempt = (usual * self._weight > 2) & (self._harm * self._unit < usual / 4)
         return here | (overall & ~is_exempt), overall & ~is_exempt & ~here
 
-    def is_possible(self) -> Bools:
+    def is_possible(self, unseen: Floats | float = 0) -> Bools:
         """Per variant: whether a notable harm is not ruled out yet."""
-        excess, variance = self._overall(self._harm - RULED_OUT / self._unit)
+        excess, variance = self._overall(self._harm + (unseen - RULED_OUT) / self._unit)
         return (excess + 2 * np.sqrt(variance) > 0) | (self._weight.sum(axis=0) < 1 / RULED_OUT)
 
     def _overall(self, lead: Floats) -> tuple[Floats, Floats]:

@@ -57,9 +57,9 @@ def propose_shares(
 def _control(guardrails: Guardrails, lead: Floats, *, for_proof: bool) -> Floats:
     """Per segment, the share that the default keeps while another variant leads. A starved default proves nothing."""
     control = np.where(lead < CLEAR_LEAD, CONTROL / 4, 0).clip(CONTROL * for_proof)
-    # A guarded metric has no say in the reward, so nothing else would keep up the comparison that it needs.
-    for_metrics = np.select([guardrails.suspect, guardrails.unsettled & ~guardrails.flagged], [0.5, CONTROL])
-    return control.clip(for_metrics.max(axis=1))
+    # The reward knows no deadline and no guarded metric, so nothing else would keep up the comparison that they need.
+    for_guardrails = np.select([guardrails.suspect, guardrails.unsettled & ~guardrails.flagged], [0.5, CONTROL])
+    return control.clip(for_guardrails.max(axis=1))
 
 
 def _spread(shares: Floats, leader: Ints, contenders: Bools) -> Floats:

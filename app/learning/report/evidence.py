@@ -32,6 +32,7 @@ class Evidence:
     time_saved_low: Floats
     time_saved_high: Floats
     changed: Bools  # Earlier cases were set aside, as the variant has changed since.
+    late_share: Floats | None  # With a deadline: the share of cases that are still running when it passes.
 
 
 def gather_evidence(setup: Setup, sample: FairSample, effects: Effects, reward: Posterior, time: Posterior) -> Evidence:
@@ -54,6 +55,7 @@ def gather_evidence(setup: Setup, sample: FairSample, effects: Effects, reward: 
         time_saved_low=saved - saved_margin,
         time_saved_high=saved + saved_margin,
         changed=effects.changed,
+        late_share=None if setup.deadline is None else curves.beyond(setup.deadline).reshape(setup.table),
     )
 
 

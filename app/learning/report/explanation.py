@@ -9,7 +9,7 @@ from app.learning.data.arrays import Floats
 from app.learning.data.metric import FLAG_PREFIX
 from app.learning.data.setup import Setup, Verdict
 from app.learning.estimation.effects import Effects
-from app.learning.inference.guardrails import Guardrails
+from app.learning.inference.guardrails import MISSES_DEADLINE, Guardrails
 from app.learning.report.evidence import Evidence
 from app.wording import duration_text
 
@@ -18,6 +18,7 @@ _FAULTS = {
     "fails_more": "fails more often",
     "gets_stuck": "gets stuck more often",
     "worse_tail": "has far more very slow cases",
+    MISSES_DEADLINE: "misses the deadline more often",
 }
 
 
@@ -82,7 +83,7 @@ class Explainer:
         elif self.setup.goal == "decide_soonest":
             yield "The shares stay spread so that proof comes soonest."
         elif leader != self.setup.default and self.guardrails.unsettled[segment, leader]:
-            names = " and ".join(self.guardrails.suspects)
+            names = " and ".join(map(_subject, self.guardrails.suspects))
             yield f"{default} keeps {_share(kept)} until it is clear that {names} does not get worse."
         elif leader != self.setup.default and kept > NOTICEABLE:
             yield f"{default} keeps {_share(kept)}, since a gain can be proven only by comparison."
@@ -125,7 +126,7 @@ class Explainer:
                 yield f"{faults}." if here else f"{faults}, so here too it is {fate}."
         fate = "not recommended" if setup.final else "held back until that is clear"
         for variant in np.flatnonzero(guardrails.suspect[segment]):
-            names = " and ".join(name for name, suspect in guardrails.suspects.items() if suspect[segment, variant])
+            names = " and ".join(_subject(flag) for flag, on in guardrails.suspects.items() if on[segment, variant])
             yield f"{setup.variants[variant]} may do worse on {names} than {default}, so it is {fate}."
 
     def _leader(self, segment: int) -> int:
@@ -139,6 +140,10 @@ class Explainer:
 
     def _names(self, variants: list[int]) -> str:
         return " and ".join(self.setup.variants[variant] for variant in variants)
+
+
+def _subject(flag: str) -> str:
+    return "punctuality" if flag == MISSES_DEADLINE else flag.removeprefix(FLAG_PREFIX)
 
 
 def _odds(chance: float) -> str:
