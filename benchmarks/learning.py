@@ -13,7 +13,10 @@ import psutil
 import vowpalwabbit
 from sqlalchemy import func, select, update
 
+from app.experience.codebook import Codebook
 from app.experience.instances import read_experience
+from app.experiments.design import design_of
+from app.experiments.store import find_experiment
 from app.runs.learning_run import learn
 from app.runtime import now
 from benchmarks.support.databases import add_experiment, available_kinds, databases, opened, settle
@@ -38,7 +41,17 @@ def loop_seconds(segments, variants):
     return seconds(lambda: [agent.learn(each) for each in examples])
 
 
-def measure_run(url, experiment, instances, segments, variants, rounds):
+def read_all(experiment):
+    codebook = Codebook(design_of(find_experiment(experiment)))
+    return sum(map(len, read_experience(experiment, now(), codebook=codebook)))
+
+
+def size_text(instances, segments, variants, open_attributes, _rounds):
+    rows = f"{open_attributes} open attributes" if open_attributes else f"{segments:,}"
+    return f"{instances:,} instances, {rows} x {variants}"
+
+
+def measure_run(url, experiment, instances, segments, variants, _open_attributes, rounds):
     """In a new process, so that the peak memory is this run's."""
     done, process, peak = threading.Event(), psutil.Process(), [0]
 
@@ -51,7 +64,7 @@ def measure_run(url, experiment, instances, segments, variants, rounds):
         found = [
             (
                 seconds(lambda: learn(experiment, now(), "benchmark", may_repeat=True)),
-                seconds(lambda: sum(1 for _ in read_experience(experiment, now()))),
+                seconds(lambda: read_all(experiment)),
                 loop_seconds(segments, variants) * instances / LOOP_EXAMPLES,
             )
             for _ in range(rounds)
@@ -93,14 +106,15 @@ if __name__ == "__main__":
     parser.add_argument("--database", choices=["sqlite", "postgresql"])
     parser.add_argument("--instances", type=int, default=1_000_000)
     options = parser.parse_args()
-    sizes = [(10_000, 4, 2, 3), (options.instances, 4, 2, 1), (options.instances // 10, 1000, 20, 1)]
+    many = options.instances
+    sizes = [(10_000, 4, 2, 0, 3), (many, 4, 2, 0, 1), (many // 10, 1000, 20, 0, 1), (many, 4, 2, 20, 1)]
     for kind in available_kinds(options.database):
         with databases(kind) as (_, new_url), opened(url := new_url()) as app:
-            experiments = [add_experiment(app, f"p{number}", *size[:3]) for number, size in enumerate(sizes)]
+            experiments = [add_experiment(app, f"p{number}", *size[:4]) for number, size in enumerate(sizes)]
             settle(app)
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh:
                 rows = [
-                    ("{:,} instances, {:,} x {}".format(*size), *fresh.submit(measure_run, url, each, *size).result())
+                    (size_text(*size), *fresh.submit(measure_run, url, each, *size).result())
                     for each, size in zip(experiments, sizes, strict=True)
                 ]
             print_table([f"{kind}: segments x variants", "Run", "Its reading", "Loop", "Of loop", "Peak memory"], rows)

@@ -16,15 +16,23 @@ from typing import NamedTuple
 
 import psutil
 import requests
+from sqlalchemy import update
 
 from app.accounts.tokens import NewToken, create_token
 from benchmarks.support.databases import add_experiment, available_kinds, databases, opened, settle
 from benchmarks.support.report import print_table
+from models import BatchPolicy, writing
 from tests.support.live import eventually, free_port, running_service
 
 CONNECTIONS, WORKERS, ROUND_SECONDS = 16, 2, 1
 BULK_CALLS, BULK_CONNECTIONS = 8, 4
 CONTEXT = {"context": {"kind": 1}}
+# With open attributes, each case is held against all three conditions of seven rules, and matches only the last rule.
+OPEN_CONTEXT = {"context": {"kind": 1} | {f"attribute {n}": "Value 1" if n % 2 else 1234.5 for n in range(1, 20)}}
+RULES = [
+    {"kind": {"from": 0, "below": 9}, f"attribute {n}": {"in": ["Value 1"]}, f"attribute {n + 2}": {"in": ["Value 2"]}}
+    for n in range(1, 15, 2)
+] + [{}]
 
 
 class Round(NamedTuple):
@@ -37,6 +45,7 @@ class Target(NamedTuple):
     url: str
     pid: int
     token: str = "none"
+    start: dict = CONTEXT
 
     def cpu_seconds(self):
         return sum(sum(child.cpu_times()[:2]) for child in psutil.Process(self.pid).children())
@@ -96,15 +105,18 @@ def floor(url):
 
 
 @contextmanager
-def product(folder, url, stored):
+def product(folder, url, stored, start=CONTEXT):
     with opened(url) as app:
-        add_experiment(app, "loans", stored)
+        add_experiment(app, "loans", stored, open_attributes=len(start["context"]) if start is OPEN_CONTEXT else 0)
+        if start is OPEN_CONTEXT:
+            with app.app_context(), writing() as session:
+                session.execute(update(BatchPolicy).values(rules=RULES, allocation=[[0.5, 0.5]] * len(RULES)))
         if stored:
             settle(app)
         with app.app_context():
             token = create_token(NewToken(name="engine", role="engine"))
     with running_service(folder, url, f"--workers={WORKERS}") as service:
-        yield Target(f"{service.url}/api/v1/processes/loans", service.process.pid, token)
+        yield Target(f"{service.url}/api/v1/processes/loans", service.process.pid, token, start)
 
 
 def in_turn(targets, number):
@@ -117,17 +129,19 @@ def measure(kind, stored, rounds):
     with databases(kind) as (folder, new_url), ExitStack() as running:
         bare = running.enter_context(floor(new_url()))
         targets = {name: running.enter_context(product(folder, new_url(), n)) for name, n in (("", 0), (full, stored))}
+        targets[", 20 attributes, 8 rules"] = running.enter_context(product(folder, new_url(), 0, OPEN_CONTEXT))
         bulk_targets = targets | {"": running.enter_context(product(folder, new_url(), 0))}  # It fills so quickly.
         for number in range(rounds):
             found["floor"].append(bare.singly("/", f"round{number}", CONTEXT))
             for name, target in in_turn(targets, number):
-                found[f"route{name}"].append(target.singly("/instances", f"round{number}", CONTEXT))
+                found[f"route{name}"].append(target.singly("/instances", f"round{number}", target.start))
             for name, target in in_turn(targets, number):
                 enough = int(4 * ROUND_SECONDS * max(each.rate for each in found[f"route{name}"]) / 1000) + 2
-                target.in_bulk("instances", f"round{number}", enough, CONTEXT)
+                target.in_bulk("instances", f"round{number}", enough, target.start)
                 found[f"complete{name}"].append(target.singly("/completions", f"round{number}", {}))
-            for work, call, fields in (("route", "instances", CONTEXT), ("complete", "completions", {})):
+            for work, call in (("route", "instances"), ("complete", "completions")):
                 for name, target in in_turn(bulk_targets, number):
+                    fields = target.start if work == "route" else {}
                     found[f"bulk {work}{name}"].append(target.in_bulk(call, f"bulk{number}", BULK_CALLS, fields))
     return found
 

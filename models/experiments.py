@@ -66,6 +66,7 @@ class Experiment(Base):
     batch: Mapped[int] = mapped_column(default=0)  # The number of the latest batch policy.
     batch_in_force: Mapped[bool] = mapped_column(default=False)  # Cool-off and stopping end a batch for good.
     winners: Mapped[list[int] | None] = mapped_column(Json)  # The decision: a variant per segment.
+    rules: Mapped[list[dict[str, Any]] | None] = mapped_column(Json)  # With open attributes, the decision's segments.
     decided_values: Mapped[list[dict[str, float]] | None] = mapped_column(PackedJson)  # Each winner's parameters.
     learning_due_at: Mapped[datetime | None] = mapped_column(index=True)  # With None, the scheduler leaves it alone.
 
@@ -109,6 +110,7 @@ class BatchPolicy(Base):
     size: Mapped[int]
     # It has a row for each segment and a column for each variant.
     allocation: Mapped[list[list[float]]] = mapped_column(PackedJson, deferred=True)
+    rules: Mapped[list[dict[str, Any]] | None] = mapped_column(Json)  # With open attributes, what the segments are.
     # Per segment, the mean and scale of each continuous parameter, by variant and name.
     parameters: Mapped[list[dict[str, Any]] | None] = mapped_column(PackedJson, deferred=True)
 

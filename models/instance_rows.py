@@ -24,6 +24,7 @@ class NewInstanceRow(TypedDict):
     probability: float
     reason: Reason
     unknown_context: dict[str, str | None] | None
+    attributes: list[Any] | None
     parameters: dict[str, float] | None
     draws: dict[str, Any] | None
     started_at: datetime

@@ -37,11 +37,13 @@ class Instance(Base):
     key: Mapped[str]
     experiment_id: Mapped[ExperimentId]
     batch: Mapped[int]  # NO_BATCH unless a batch policy routed it.
-    segment: Mapped[int | None] = mapped_column(SmallInteger)
+    segment: Mapped[int | None] = mapped_column(SmallInteger)  # With rules, it counts among those of its time.
     variant: Mapped[int] = mapped_column(SmallInteger)
     probability: Mapped[float]
     reason: Mapped[Reason] = mapped_column(Text)
     unknown_context: Mapped[dict[str, str | None] | None] = mapped_column(Json)  # What kept it out of every segment.
+    # Only if the experiment has an open attribute: a value for each attribute, in their order.
+    attributes: Mapped[list[Any] | None] = mapped_column(Json)
     parameters: Mapped[dict[str, Any] | None] = mapped_column(Json)
     draws: Mapped[dict[str, Any] | None] = mapped_column(Json)  # How a batch drew each continuous parameter.
     started_at: Mapped[datetime]

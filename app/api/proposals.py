@@ -36,7 +36,7 @@ def approve(proposal_id: Id, body: Approval, actor: str) -> PolicyView:
     """Approve a proposal, perhaps edited. The new batch replaces what is left of a running one.
 
     An older proposal gets 409 if another has been approved since, if a later one was rejected, or if it would promote a
-    variant that the latest one flags.
+    variant that the latest one flags. With open attributes, `allocation` has a row for each of the proposal's rules.
     """
     return records.policy_view(approvals.approve(proposal_id, body, actor))
 

@@ -16,7 +16,7 @@ import numpy as np
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
-from app.experiments.segments import segment_text
+from app.experiments.context.wording import segment_text
 from app.proposals.content import is_proven
 from app.proposals.impact import impact_sentence
 from app.simulation import loan_demo

@@ -98,3 +98,5 @@ def _describe(report: Report) -> Iterator[tuple[str, str]]:
     for attribute in report.attributes:
         bins = "bins at " + ", ".join(f"{edge:.15g}" for edge in attribute.bins or ())
         yield "Context", f"{attribute.name}: {', '.join(attribute.values) if attribute.values else bins}"
+    if report.open_attributes:
+        yield "Open", ", ".join(f"{attribute.name} ({attribute.type})" for attribute in report.open_attributes)

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from sqlalchemy import BigInteger, ColumnElement, Engine, Select, case, cast, func, select, type_coerce
 
 from app.errors import Conflict
+from app.experience.attributes import with_attributes
+from app.experience.codebook import Codebook
 from app.experience.later_steps import read_later
 from app.experience.parameters import read_draws
 from app.experiments.design import Design
@@ -58,6 +60,7 @@ def read_experience(
     slots: int = 0,
     steps: tuple[LaterStep, ...] = (),
     metrics: Sequence[Metric] = (),
+    codebook: Codebook | None = None,
 ) -> Iterator[Experience]:
     """The batch instances as they stood at `as_of`, in chunks. No transaction stays open between chunks."""
     present = microseconds(as_of)
@@ -68,7 +71,7 @@ def read_experience(
             batch, segment, variant, failed = np.unravel_index(columns["packed"], _PACKED)
             age, duration = present - columns["started"], columns["duration"]
             has_ended = (duration >= 0) & (duration <= age)
-            yield Experience(
+            rows = Experience(
                 segment=segment,
                 variant=variant,
                 probability=columns["probability"] / _WHOLE,
@@ -80,6 +83,7 @@ def read_experience(
                 metrics=np.column_stack([columns[name] for name in values]) if values else None,
                 later=read_later(steps, experiment_id, columns["id"], as_of) if steps else None,
             )
+            yield with_attributes(rows, experiment_id, columns["id"], codebook) if codebook else rows
 
 
 def _experience_query(experiment_id: int, present: int) -> Select[*tuple[Any, ...]]:

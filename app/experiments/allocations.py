@@ -7,8 +7,9 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field
 
 from app.errors import InvalidInput
+from app.experiments.context.segments import MAX_SEGMENTS
+from app.experiments.context.wording import segment_text
 from app.experiments.design import Design
-from app.experiments.segments import MAX_SEGMENTS, segment_text
 from app.fields import Input, Name
 
 type AllocationTable = list[list[float]]  # The probabilities have a row for each segment and a column for each variant.
@@ -16,7 +17,7 @@ SUM_TOLERANCE = 1e-6
 
 
 class SegmentRow(Input):
-    segment: dict[str, Any]
+    segment: dict[str, Any] = Field(description="As in the proposal. A rule's conditions and place cannot be edited.")
 
 
 class GaussianEdit(Input):
@@ -64,9 +65,10 @@ def chosen_winners(design: Design, rows: Sequence[WinnerRow]) -> dict[int, int]:
 
 
 def require_every_segment(design: Design, given: dict[int, Any], field: str) -> None:
-    for segment, labels in enumerate(design.segments.labels):
+    segments = design.segments
+    for segment, labels in enumerate(segments.labels):
         if segment not in given:
-            raise InvalidInput(f"The segment ({segment_text(labels)}) is missing", field)
+            raise InvalidInput(f"The {segments.noun} ({segment_text(labels, segments.count)}) is missing", field)
 
 
 def by_segment[Row: SegmentRow](design: Design, rows: Sequence[Row], field: str) -> Iterator[tuple[int, Row, str]]:
@@ -74,13 +76,15 @@ def by_segment[Row: SegmentRow](design: Design, rows: Sequence[Row], field: str)
 
     Unknown and repeated segments are refused.
     """
-    seen = set()
+    seen, noun = set(), design.segments.noun
     for position, row in enumerate(rows):
-        path, segment = f"{field}.{position}", design.segments.find(row.segment)
-        if segment is None or row.segment.keys() != design.segments.attributes.keys():
-            raise InvalidInput("The experiment has no such segment", f"{path}.segment")
+        path, segment = f"{field}.{position}", design.segments.index_of(row.segment)
+        if segment is None:
+            raise InvalidInput(
+                f"The {'proposal' if design.has_rules else 'experiment'} has no such {noun}", f"{path}.segment"
+            )
         if segment in seen:
-            raise InvalidInput("This segment is listed twice", f"{path}.segment")
+            raise InvalidInput(f"This {noun} is listed twice", f"{path}.segment")
         seen.add(segment)
         yield segment, row, path
 

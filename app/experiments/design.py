@@ -1,14 +1,15 @@
 """An experiment's stored settings, in the form that routing and learning work with."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from app.experiments.context.rules import RuleList, segments_for
+from app.experiments.context.segments import Segment, Segments
 from app.experiments.parameter_settings import ParameterRange
-from app.experiments.segments import Segments
 from app.experiments.settings import StoredSettings
 from app.learning.data.metric import Metric
 from app.learning.data.scale import RewardScale
@@ -31,7 +32,7 @@ class Design:
     settings: StoredSettings
     variants: tuple[str, ...]
     default: int
-    segments: Segments
+    segments: Segments  # With open attributes, each proposal and batch has its own: see `with_rules`.
     scale: RewardScale | None  # None while the history is being observed.
 
     @property
@@ -41,6 +42,19 @@ class Design:
     @property
     def deadline(self) -> float | None:
         return self.settings.deadline.within if self.settings.deadline else None
+
+    @cached_property
+    def has_rules(self) -> bool:
+        return isinstance(self.segments, RuleList)
+
+    @property
+    def rules(self) -> list[Segment] | None:
+        """The segments as a batch policy or a decision stores them. Declared ones follow from the settings."""
+        return self.segments.labels if self.has_rules else None
+
+    def with_rules(self, rules: list[Segment] | None) -> Self:
+        """Return the design with these rules as its segments, or with one for all cases. Declared segments stay."""
+        return replace(self, segments=RuleList(self.settings.context, rules)) if self.has_rules else self
 
     @cached_property
     def continuous(self) -> list[ContinuousParameter]:
@@ -87,9 +101,11 @@ def _parse_settings(stored: str) -> StoredSettings:
 
 
 def design_of(experiment: Experiment) -> Design:
+    """With open attributes, its rules are those of the decision. Until then it has one, for all cases."""
     settings = settings_of(experiment)
     variants = tuple(variant.key for variant in settings.variants)
     scale = None
     if experiment.quantiles is not None:
         scale = RewardScale(np.array(experiment.quantiles), settings.reward.upper, settings.reward.lower)
-    return Design(settings, variants, variants.index(settings.default_variant), Segments(settings.context), scale)
+    segments = segments_for(settings.context, experiment.rules)
+    return Design(settings, variants, variants.index(settings.default_variant), segments, scale)

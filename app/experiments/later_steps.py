@@ -13,8 +13,9 @@ from sqlalchemy import Select, func, select, update
 from sqlalchemy.orm import aliased
 
 from app.errors import Conflict, InvalidInput
+from app.experiments.context.attributes import Attribute, canonical
+from app.experiments.context.segments import MAX_SEGMENTS, Grid
 from app.experiments.design import settings_of
-from app.experiments.segments import MAX_SEGMENTS, Attribute, Segments, canonical
 from app.experiments.settings import MAX_ATTRIBUTES, ExperimentSettings
 from app.experiments.store import find_process, latest_experiment, new_revision
 from models import Experiment, Instance, Process, StepLink, db
@@ -159,7 +160,7 @@ def _attributes(new: ExperimentSettings, first: Experiment) -> dict[str, Attribu
     if len(new.context) == MAX_ATTRIBUTES:
         raise InvalidInput(f"At most {MAX_ATTRIBUTES} attributes, of which {PREVIOUS_VARIANT} is one", "context")
     attributes = {PREVIOUS_VARIANT: Attribute(values=keys), **new.context}
-    if (count := Segments(attributes).count) > MAX_SEGMENTS:
+    if (count := Grid(attributes).count) > MAX_SEGMENTS:
         raise InvalidInput(
             f"With the {len(keys)} variants of {new.follows}, these attributes make {count:,} segments;"
             f" the limit is {MAX_SEGMENTS:,}",

@@ -4,14 +4,16 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from app.experiments.context.attributes import Attribute
+from app.experiments.context.rules import segments_for
+from app.experiments.context.segments import MAX_SEGMENTS
 from app.experiments.metric_settings import MAX_DECLARED, MetricName, MetricSettings
 from app.experiments.parameter_settings import MAX_PARAMETERS, ParameterName, ParameterRange
-from app.experiments.segments import MAX_SEGMENTS, Attribute, Segments
 from app.fields import Id, Input, Name, ProcessKey
 from app.learning.data.setup import Goal
 
 MAX_DURATION_SECONDS = 200 * 365 * 86400
-MAX_ATTRIBUTES = 10
+MAX_ATTRIBUTES, MAX_OPEN_ATTRIBUTES = 10, 50  # The first counts those with values or bins.
 
 BatchSize = Annotated[int, Field(ge=1, le=100_000_000)]
 Approval = Literal["manual", "automatic"]
@@ -63,7 +65,7 @@ class ExperimentSettings(Input):
     name: Name | None = None
     variants: list[Variant] = Field(min_length=2, max_length=20)
     default_variant: Name
-    context: dict[Name, Attribute] = Field(default_factory=dict, max_length=MAX_ATTRIBUTES)
+    context: dict[Name, Attribute] = Field(default_factory=dict, max_length=MAX_ATTRIBUTES + MAX_OPEN_ATTRIBUTES)
     batch_size: BatchSize = 100
     approval: Approval = "manual"
     goal: Goal = "lose_least"
@@ -103,9 +105,40 @@ class ExperimentSettings(Input):
     @field_validator("context")
     @classmethod
     def _has_few_enough_segments(cls, context: dict[str, Attribute]) -> dict[str, Attribute]:
-        if (count := Segments(context).count) > MAX_SEGMENTS:
+        if (count := segments_for(context).count) > MAX_SEGMENTS:
             raise ValueError(f"These attributes make {count:,} segments; the limit is {MAX_SEGMENTS:,}")
         return context
+
+    @field_validator("context")
+    @classmethod
+    def _has_few_enough_attributes(cls, context: dict[str, Attribute]) -> dict[str, Attribute]:
+        open_count = sum(attribute.is_open for attribute in context.values())
+        if open_count > MAX_OPEN_ATTRIBUTES or len(context) - open_count > MAX_ATTRIBUTES:
+            raise ValueError(
+                f"At most {MAX_ATTRIBUTES} attributes with values or bins, and {MAX_OPEN_ATTRIBUTES} open ones"
+            )
+        return context
+
+    @field_validator("context")
+    @classmethod
+    def _has_fixed_segments_to_tune_in(
+        cls, context: dict[str, Attribute], info: ValidationInfo
+    ) -> dict[str, Attribute]:
+        if any(each.span for variant in info.data.get("variants", ()) for each in variant.parameters.values()):
+            _refuse_open(context, "An experiment with continuous parameters")
+        return context
+
+    @field_validator("follows")
+    @classmethod
+    def _has_fixed_segments_to_look_ahead_to(cls, follows: str | None, info: ValidationInfo) -> str | None:
+        if follows is not None:
+            _refuse_open(info.data.get("context", {}), "A later decision")
+        return follows
+
+
+def _refuse_open(context: dict[str, Attribute], subject: str) -> None:
+    if name := next((name for name, attribute in context.items() if attribute.is_open), None):
+        raise ValueError(f"{subject} cannot have open attributes; give {name!r} values or bins")
 
 
 class StoredSettings(ExperimentSettings):

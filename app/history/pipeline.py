@@ -10,7 +10,7 @@ import polars as pl
 from app.errors import InvalidInput, VariantryError
 from app.history.formats.archives import unpack
 from app.history.formats.detection import read_content
-from app.history.interpretation.attributes import suggest_attributes
+from app.history.interpretation.attributes import suggest_attributes, suggest_open_attributes
 from app.history.interpretation.cases import cases_of
 from app.history.interpretation.censoring import censored_durations
 from app.history.interpretation.times import MICROSECONDS
@@ -47,6 +47,7 @@ def read_file(path: Path, options: ReadOptions) -> Reading:
         skipped=remarks.skipped,
         notes=remarks.notes,
         attributes=suggest_attributes(cases.attributes, counted["row"]),
+        open_attributes=suggest_open_attributes(cases.attributes, counted["row"]),
     )
     return Reading(durations, finished, report)
 

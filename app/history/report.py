@@ -46,6 +46,13 @@ class Attribute(BaseModel):
     bins: list[float] | None = None
 
 
+class OpenAttribute(BaseModel):
+    """A column that keeps one value throughout a case, to be left open in an experiment's context."""
+
+    name: str
+    type: Literal["number", "category"]
+
+
 class Report(BaseModel):
     cases: int = Field(description="Finished and open cases. Skipped ones are not counted.")
     open_cases: int
@@ -58,6 +65,7 @@ class Report(BaseModel):
     skipped: list[Skipped]
     notes: list[str]
     attributes: list[Attribute]
+    open_attributes: list[OpenAttribute] = []  # The first release stored none.
 
 
 @dataclass

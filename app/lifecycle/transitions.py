@@ -7,14 +7,14 @@ from pydantic import Field
 from app.errors import Conflict
 from app.experiments import audit
 from app.experiments.allocations import WinnerRow, chosen_winners, require_every_segment
-from app.experiments.design import design_of, settings_of
+from app.experiments.context.segments import MAX_SEGMENTS
+from app.experiments.design import settings_of
 from app.experiments.parameters import decide_values
-from app.experiments.segments import MAX_SEGMENTS
 from app.experiments.settings import SettingsChange
 from app.experiments.store import locked_experiment, open_proposal, require_state
 from app.fields import Id
 from app.proposals.approvals import Remark
-from app.proposals.content import content_of, proposed_gaussians, supersede_open_proposal
+from app.proposals.content import content_of, latest_design, proposed_gaussians, supersede_open_proposal
 from app.proposals.meanwhile import require_latest
 from app.runtime import now
 from models import Experiment
@@ -22,7 +22,10 @@ from models.experiments import OPEN_STATES, State
 
 
 class Decision(Remark):
-    """A segment that `winners` leaves out gets the variant that the final proposal recommends."""
+    """A segment that `winners` leaves out gets the variant that the final proposal recommends.
+
+    With open attributes, the segments are the rules of the latest proposal.
+    """
 
     winners: Annotated[list[WinnerRow], Field(max_length=MAX_SEGMENTS, fail_fast=True)] | None = None
     proposal_id: Id | None = Field(None, description="The proposal that you read. It must still be the latest.")
@@ -74,14 +77,18 @@ def decide(experiment_id: int, decision: Decision, actor: str) -> Experiment:
         require_state(experiment, "cool_off")
         if decision.proposal_id is not None:
             require_latest(experiment, decision.proposal_id)
-        design, final = design_of(experiment), open_proposal(experiment.id)
+        design, final = latest_design(experiment), open_proposal(experiment.id)
         if final is None and decision.winners is None:
-            raise Conflict("There is no final proposal yet; wait for it, or name a winner for each segment", "winners")
+            raise Conflict(
+                f"There is no final proposal yet; wait for it, or name a winner for each {design.segments.noun}",
+                "winners",
+            )
         rows = content_of(final)["allocation"] if final else []
         recommended = {segment: design.variants.index(row["recommended"]) for segment, row in enumerate(rows)}
         winners = recommended | chosen_winners(design, decision.winners or [])
         require_every_segment(design, winners, "winners")
         experiment.winners = [winners[segment] for segment in range(design.segments.count)]
+        experiment.rules = design.rules
         values = decide_values(
             experiment, design, proposed_gaussians(content_of(final)) if final else [], decision.winners or []
         )

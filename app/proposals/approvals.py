@@ -3,12 +3,18 @@
 from app.errors import Conflict
 from app.experiments import audit
 from app.experiments.allocations import Allocation, allocation_table
-from app.experiments.design import Design, design_of
+from app.experiments.design import Design
 from app.experiments.parameters import edited_gaussians
 from app.experiments.settings import BatchSize
 from app.experiments.store import find_proposal, locked_experiment, require_state
 from app.fields import Comment, Input
-from app.proposals.content import content_of, proposed_gaussians, proposed_table, supersede_open_proposal
+from app.proposals.content import (
+    content_of,
+    proposed_design,
+    proposed_gaussians,
+    proposed_table,
+    supersede_open_proposal,
+)
 from app.proposals.meanwhile import answer_text, later_rejection, require_answerable, require_no_new_flag
 from app.runtime import now
 from models import BatchPolicy, Experiment, Proposal, db
@@ -34,7 +40,7 @@ def approve(proposal_id: int, approval: Approval, actor: str) -> BatchPolicy:
             raise Conflict("A final proposal leads to a decision, not to a batch; read the latest proposal")
         if rejected := later_rejection(proposal):
             raise Conflict(f"Meanwhile, {answer_text(rejected)}; read the latest proposal")
-        return start_batch(experiment, design_of(experiment), proposal, approval, actor)
+        return start_batch(experiment, proposed_design(proposal), proposal, approval, actor)
 
 
 def reject(proposal_id: int, remark: Remark, actor: str) -> Proposal:
@@ -71,6 +77,7 @@ def start_batch(
         approved_by=actor,
         size=approval.batch_size or proposal.batch_size,
         allocation=table,
+        rules=design.rules,
         parameters=gaussians if design.continuous else None,
     )
     db.session.add(policy)
@@ -96,5 +103,6 @@ def start_batch(
         proposed_batch_size=proposal.batch_size,
         edits=edits,
         comment=approval.comment,
+        **({"rules": design.rules} if design.has_rules else {}),
     )
     return policy

@@ -8,9 +8,10 @@ import numpy as np
 from sqlalchemy import select, update
 
 from app.experiments.allocations import AllocationTable
-from app.experiments.design import Design, settings_of
+from app.experiments.context.segments import Segment
+from app.experiments.design import Design, design_of, settings_of
 from app.experiments.parameters import Gaussians, hardly_differ
-from app.experiments.segments import Segment
+from app.experiments.store import find_experiment
 from app.learning.advice import Advice
 from app.learning.data.setup import Verdict
 from app.proposals.impact import Impact, impact_of
@@ -92,21 +93,40 @@ def content_of(proposal: Proposal) -> ProposalContent:
     return cast(ProposalContent, {"impact": None} | proposal.content)  # The first release stored no impact.
 
 
+def segments_of(content: ProposalContent) -> list[Segment]:
+    return [row["segment"] for row in content["allocation"]]
+
+
+def proposed_design(proposal: Proposal) -> Design:
+    """The experiment's design, with the segments that this proposal's rows stand for."""
+    design = design_of(find_experiment(proposal.experiment_id))
+    return design.with_rules(segments_of(content_of(proposal))) if design.has_rules else design
+
+
+def latest_design(experiment: Experiment) -> Design:
+    latest = latest_proposal(experiment.id)
+    return proposed_design(latest) if latest else design_of(experiment)
+
+
 def is_proven(content: ProposalContent) -> bool:
     return content["impact"] is not None and content["impact"]["proven"]
 
 
-def previous_verdict(experiment_id: int, design: Design, as_of: datetime) -> Verdict | None:
+def previous_content(experiment_id: int, as_of: datetime) -> ProposalContent | None:
     """What the latest proposal concluded, unless it saw beyond `as_of` or comes from the first release's learner."""
     latest = latest_proposal(experiment_id)
     if latest is None or latest.as_of > as_of or "impact" not in latest.content:
         return None
-    rows = content_of(latest)["allocation"]
+    return content_of(latest)
+
+
+def verdict_of(content: ProposalContent, design: Design) -> Verdict:
+    rows = content["allocation"]
     return Verdict(
         recommended=np.array([design.variants.index(row["recommended"]) for row in rows]),
         confidence=np.array([row["confidence"] for row in rows]),
         winner=np.array([design.variants.index(row["winner"]) if row["winner"] else -1 for row in rows]),
-        proven=is_proven(content_of(latest)),
+        proven=is_proven(content),
         changes=sum(evidence["changed"] for row in rows for evidence in row["evidence"].values()),
     )
 
@@ -156,6 +176,8 @@ def says_the_same(first: ProposalContent, second: ProposalContent) -> bool:
             for row in content["allocation"]
         ] + [is_proven(content)]
 
+    if segments_of(first) != segments_of(second):
+        return False
     shift = np.abs(np.subtract(proposed_table(first), proposed_table(second))).max()
     moved = not hardly_differ(proposed_gaussians(first), proposed_gaussians(second))
     return bool(shift < NOTICEABLE_SHIFT) and not moved and verdicts(first) == verdicts(second)

@@ -5,10 +5,10 @@ from sqlalchemy import select
 from app.errors import Conflict
 from app.experiments import audit
 from app.experiments.allocations import SUM_TOLERANCE, AllocationTable
+from app.experiments.context.wording import segment_text
 from app.experiments.design import Design
-from app.experiments.segments import segment_text
 from app.experiments.store import find_proposal
-from app.proposals.content import content_of, latest_proposal
+from app.proposals.content import content_of, latest_proposal, proposed_design
 from models import AuditEntry, BatchPolicy, Experiment, Proposal, db
 
 
@@ -45,13 +45,15 @@ def require_no_new_flag(design: Design, proposal: Proposal, table: AllocationTab
     latest = latest_proposal(proposal.experiment_id)
     if latest is None or latest is proposal:
         return
-    rows = zip(content_of(proposal)["allocation"], content_of(latest)["allocation"], table, strict=True)
-    for read, current, shares in rows:
+    latest_rows, overlaps = content_of(latest)["allocation"], design.segments.overlaps(proposed_design(latest).segments)
+    rows = zip(content_of(proposal)["allocation"], overlaps, table, strict=True)
+    for read, current, shares in ((read, latest_rows[each], shares) for read, now, shares in rows for each in now):
         for variant, share in zip(design.variants, shares, strict=True):
             new_flags = set(current["evidence"][variant]["flags"]) - set(read["evidence"][variant]["flags"])
             if new_flags and share > current["probabilities"][variant] + SUM_TOLERANCE:
+                where = segment_text(current["segment"], len(latest_rows))
                 raise Conflict(
-                    f"Meanwhile, proposal {latest.id} flagged “{variant}” ({segment_text(current['segment'])}) as"
+                    f"Meanwhile, proposal {latest.id} flagged “{variant}” ({where}) as"
                     " clearly worse than the default, and this one would promote it; read the latest proposal"
                 )
 

@@ -5,13 +5,12 @@ from typing import TypedDict
 import numpy as np
 
 from app.experiments.allocations import Allocation, allocation_table
-from app.experiments.design import design_of
 from app.experiments.parameters import edited_gaussians
-from app.experiments.store import find_experiment, find_proposal
+from app.experiments.store import find_proposal
 from app.fields import Input
 from app.learning.data.arrays import Floats
 from app.learning.report.what_if import expected_reward
-from app.proposals.content import content_of, proposed_gaussians, proposed_table
+from app.proposals.content import content_of, proposed_design, proposed_gaussians, proposed_table
 
 
 class WhatIf(Input):
@@ -35,8 +34,7 @@ class WhatIfView(TypedDict):
 def what_if(proposal_id: int, question: WhatIf) -> WhatIfView:
     """Judged by the proposal's own evidence, beside the proposal and beside serving only the default."""
     proposal = find_proposal(proposal_id)
-    experiment = find_experiment(proposal.experiment_id)
-    design, content = design_of(experiment), content_of(proposal)
+    design, content = proposed_design(proposal), content_of(proposal)
     edited_gaussians(design, proposed_gaussians(content), question.allocation)  # Refuses what an approval would.
     tables = [
         np.array(allocation_table(design, question.allocation)),

@@ -6,9 +6,9 @@ from typing import Any, NotRequired, TypedDict
 from sqlalchemy import select
 
 from app.experiments import tallies
+from app.experiments.context.segments import Segment
 from app.experiments.design import design_of, settings_of
 from app.experiments.parameters import Values
-from app.experiments.segments import Segment
 from app.experiments.store import find_process, open_proposal, policy_in_force
 from app.paging import Page, PageQuery, paged
 from models import Experiment, db

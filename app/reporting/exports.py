@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Literal
 
@@ -12,9 +12,11 @@ import numpy as np
 import orjson
 from sqlalchemy import BigInteger, Text, cast, select, type_coerce
 
+from app.experience.codebook import Codebook
 from app.experience.instances import learning_setup, read_experience
 from app.experiments.design import Design, design_of
 from app.experiments.metrics import stored_value
+from app.experiments.served_rules import BY_RULE
 from app.experiments.store import find_experiment
 from app.learning.data.arrays import Floats
 from app.learning.data.metric import completed_reward
@@ -24,6 +26,9 @@ from app.runtime import now
 from models import AuditEntry, Experiment, Instance, Proposal, db
 
 Kind = Literal["instances", "proposals", "audit", "experience"]
+type ContextCells = Callable[
+    [int | None, str, str], Sequence[object]
+]  # From an instance's segment, reason, attributes.
 PART_ROWS = 500  # A part takes a few milliseconds, so a web worker routes in between.
 _PROPOSALS_PER_PART = 5  # A single proposal can take megabytes.
 # This matches wherever a spreadsheet would start a formula. In much of Europe, a semicolon starts a new cell.
@@ -56,7 +61,7 @@ def _instances(experiment: Experiment) -> Iterator[bytes]:
 
 
 def _instance_parts(experiment_id: int, design: Design) -> Iterator[bytes]:
-    header = ["key", "variant", "probability", "reason", "batch"]
+    header = ["key", "variant", "probability", "reason", "batch"] + ["rule"] * design.has_rules
     header += [f"context.{name}" for name in design.segments.attributes]
     header += ["started_at", "ended_at", "duration_seconds", "outcome", "reward"]
     header += ["parameters", "draws", "metrics", "engine_instance_id"]
@@ -64,14 +69,12 @@ def _instance_parts(experiment_id: int, design: Design) -> Iterator[bytes]:
     yield "\ufeff".encode() + _csv([map(as_text, header)])  # Without the mark, Excel garbles accents.
 
     variants = [as_text(variant) for variant in design.variants]
-    contexts: dict[int | None, Sequence[object]] = {None: [None] * len(design.segments.attributes)}
-    for segment, labels in enumerate(design.segments.labels):
-        contexts[segment] = [as_text(value) if isinstance(value, str) else value for value in labels.values()]
+    context_cells = _rule_and_attributes(design) if design.has_rules else _segment_values(design)
     part = (
         select(Instance.id, Instance.key, Instance.variant, Instance.probability, Instance.reason, Instance.batch)
         .add_columns(Instance.segment, Instance.outcome)
         .add_columns(type_coerce(Instance.started_at, BigInteger), type_coerce(Instance.ended_at, BigInteger))
-        .add_columns(cast(Instance.parameters, Text), cast(Instance.draws, Text))
+        .add_columns(cast(Instance.attributes, Text), cast(Instance.parameters, Text), cast(Instance.draws, Text))
         .add_columns(cast(Instance.metrics, Text), Instance.engine_instance_id)
         .add_columns(*(stored_value(metric.name) for metric in design.metrics))
         .filter_by(experiment_id=experiment_id)
@@ -86,19 +89,39 @@ def _instance_parts(experiment_id: int, design: Design) -> Iterator[bytes]:
             return
         ids, keys, served, chances, reasons, batches, segments, outcomes, starts, ends, *texts = zip(*rows, strict=True)
         after, split = ids[-1], len(texts) - len(design.metrics)
-        texts, values = texts[:split], texts[split:]
+        (attributes, *texts), values = texts[:split], texts[split:]
         columns = (
             map(as_text, keys),
             (variants[variant] for variant in served),
             chances,
             reasons,
             (batch or None for batch in batches),
-            *zip(*(contexts[segment] for segment in segments), strict=True),
+            *zip(*map(context_cells, segments, reasons, attributes, strict=True), strict=True),
             *_endings(starts, ends, outcomes, np.array(values, np.float64).T, design),
             *((text and as_text(text) for text in column) for column in texts),
             *values,
         )
         yield _csv(zip(*columns, strict=True))
+
+
+def _segment_values(design: Design) -> ContextCells:
+    cells: dict[int | None, Sequence[object]] = {None: [None] * len(design.segments.attributes)}
+    for segment, labels in enumerate(design.segments.labels):
+        cells[segment] = list(map(_cell, labels.values()))
+    return lambda segment, _reason, _attributes: cells[segment]
+
+
+def _rule_and_attributes(design: Design) -> ContextCells:
+    def cells(segment: int | None, reason: str, attributes: str) -> Sequence[object]:
+        stored = zip(design.settings.context.values(), orjson.loads(attributes), strict=True)
+        rule = segment + 1 if segment is not None and reason in BY_RULE else None
+        return [rule, *(_cell(attribute.shown(value)) for attribute, value in stored)]
+
+    return cells
+
+
+def _cell(value: object) -> object:
+    return as_text(value) if isinstance(value, str) else value
 
 
 def _endings(
@@ -150,8 +173,10 @@ def _audit(experiment: Experiment) -> Iterator[bytes]:
 
 
 def _experience(experiment: Experiment) -> Iterator[bytes]:
-    setup = learning_setup(experiment, design_of(experiment))
-    experience = read_experience(experiment.id, now(), metrics=setup.metrics)
+    design = design_of(experiment)
+    codebook = Codebook(design)
+    setup = replace(learning_setup(experiment, design), is_number=codebook.is_number)
+    experience = read_experience(experiment.id, now(), metrics=setup.metrics, codebook=codebook)
     examples = (text for rows in experience for text in vw_text.examples(setup, rows))
     return iter(lambda: "".join(islice(examples, PART_ROWS)).encode(), b"")
 

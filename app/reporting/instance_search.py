@@ -9,6 +9,7 @@ from sqlalchemy import BigInteger, Select, func, literal, select, tuple_, union
 
 from app.demo.live_demo import experiment_time
 from app.experiments.design import design_of
+from app.experiments.served_rules import ServedRules
 from app.fields import InstanceKey
 from app.paging import Page, PageQuery, paged
 from app.routing.instances import InstanceView, instance_view
@@ -35,6 +36,7 @@ class InstanceSearch(PageQuery):
 class FoundInstance(InstanceView):
     duration: float  # For a running instance, this is its age.
     is_overdue: bool
+    among: int  # How many segments there were when it was routed.
     unknown_context: dict[str, str | None] | None
 
 
@@ -57,10 +59,12 @@ def search_instances(experiment: Experiment, search: InstanceSearch) -> Page[Fou
     Running ones come oldest first and others newest first, and a key overrides `show`.
     """
     design, present, line = design_of(experiment), experiment_time(experiment.id), _overdue_cutoff(experiment)
+    rules = ServedRules()
 
     def view(instance: Instance) -> FoundInstance:
         return {
-            **instance_view(row_of(instance), design),
+            **instance_view(row_of(instance), design, rules),
+            "among": len(rules.around(row_of(instance))) if design.has_rules else design.segments.count,
             "duration": max(0, ((instance.ended_at or present) - instance.started_at).total_seconds()),
             "is_overdue": instance.ended_at is None and instance.started_at <= line,
             "unknown_context": instance.unknown_context,

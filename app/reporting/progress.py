@@ -4,7 +4,9 @@ from datetime import datetime
 
 from sqlalchemy import func, select
 
-from app.experiments.design import settings_of
+from app.experiments.allocations import AllocationTable
+from app.experiments.context.segments import Segment
+from app.experiments.design import Design, settings_of
 from app.proposals.content import content_of, latest_proposal
 from app.runtime import per_app
 from models import BatchPolicy, Experiment, LearningRun, Tally, db
@@ -30,15 +32,28 @@ def served_by_batch(experiment: Experiment, batches: int) -> dict[int, list[int]
     return served
 
 
-def approved_by_batch(experiment: Experiment, segment: int, batches: int) -> dict[int, list[float]]:
-    """Return one segment's approved probabilities in each of the latest batches."""
-    policies = select(BatchPolicy.number, BatchPolicy.allocation).filter_by(experiment_id=experiment.id)
+def approved_by_batch(experiment: Experiment, design: Design, segment: int, batches: int) -> dict[int, list[float]]:
+    """Return one segment's approved probabilities in each of the latest batches that treated all its cases alike."""
+    policies = select(BatchPolicy.number, BatchPolicy.rules, BatchPolicy.allocation).filter_by(
+        experiment_id=experiment.id
+    )
     latest = policies.where(BatchPolicy.number > experiment.batch - batches).order_by(BatchPolicy.number)
-    return {number: allocation[segment] for number, allocation in db.session.execute(latest)}
+    served = {number: _shares(design, rules, table)[segment] for number, rules, table in db.session.execute(latest)}
+    return {number: rows[0] for number, rows in served.items() if len(rows) == 1}
 
 
-def batch_allocation(experiment_id: int, number: int) -> list[list[float]] | None:
-    return db.session.scalar(select(BatchPolicy.allocation).filter_by(experiment_id=experiment_id, number=number))
+def batch_shares(experiment_id: int, design: Design, number: int) -> list[AllocationTable]:
+    """For each segment, return the shares that a batch gave its cases. Before the first, all got the default."""
+    policy = db.session.get(BatchPolicy, (experiment_id, number))
+    if policy is None:
+        return [[[float(variant == design.default) for variant in range(len(design.variants))]]] * design.segments.count
+    return _shares(design, policy.rules, policy.allocation)
+
+
+def _shares(design: Design, rules: list[Segment] | None, allocation: AllocationTable) -> list[AllocationTable]:
+    """A segment has several rows if the batch's rules divided its cases."""
+    overlaps = design.segments.overlaps(design.with_rules(rules).segments)
+    return [[allocation[row] for row in rows] for rows in overlaps]
 
 
 class _Flagged(dict[int, tuple[datetime, list[str]]]):

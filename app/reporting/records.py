@@ -7,9 +7,9 @@ from sqlalchemy import Select, select
 
 from app.errors import NotFound
 from app.experiments import tallies
+from app.experiments.context.segments import Segment
 from app.experiments.design import Design, design_of
 from app.experiments.parameters import Gaussians
-from app.experiments.segments import Segment
 from app.experiments.store import find_experiment, open_proposal
 from app.paging import Page, PageQuery, paged
 from app.proposals.content import ProposalContent, content_of
@@ -99,7 +99,7 @@ def open_proposal_view(experiment_id: int) -> ProposalView:
 
 
 def policy_view(policy: BatchPolicy, design: Design | None = None) -> PolicyView:
-    design = design or design_of(find_experiment(policy.experiment_id))
+    design = (design or design_of(find_experiment(policy.experiment_id))).with_rules(policy.rules)
     rows = [
         PolicyRow(segment=segment, probabilities=dict(zip(design.variants, row, strict=True)))
         for segment, row in zip(design.segments.labels, policy.allocation, strict=True)

@@ -127,6 +127,7 @@ def _new_row(plan: Plan, start: Start, previous: str | None, admitted: int, pres
         "probability": probability,
         "reason": reason,
         "unknown_context": segments.unknown_values(context) if segment is None else None,
+        "attributes": plan.stored_attributes(context),
         "parameters": values,
         "draws": draws,
         "started_at": started_at,

@@ -6,9 +6,11 @@ from typing import NotRequired, TypedDict
 
 from sqlalchemy import select
 
+from app.experiments.context.attributes import Value
+from app.experiments.context.segments import Segment
 from app.experiments.design import Design, design_of
 from app.experiments.metrics import values_of
-from app.experiments.segments import Segment
+from app.experiments.served_rules import ServedRules
 from app.experiments.store import find_experiment, find_process
 from app.fields import InstanceKey
 from app.learning.data.metric import completed_reward
@@ -36,6 +38,7 @@ class InstanceView(TypedDict):
     reason: Reason
     batch: int | None
     segment: Segment | None
+    context: NotRequired[dict[str, Value | None]]  # Only with open attributes. Null means missing.
     parameters: dict[str, float]
     draws: dict[str, Draw]
     started_at: datetime
@@ -51,15 +54,15 @@ class InstanceQuery(PageQuery):
     key: InstanceKey | None = None
 
 
-def instance_view(row: NewInstanceRow, design: Design) -> InstanceView:
-    return {
+def instance_view(row: NewInstanceRow, design: Design, rules: ServedRules) -> InstanceView:
+    view: InstanceView = {
         "key": row["key"],
         "experiment_id": row["experiment_id"],
         "variant": design.variants[row["variant"]],
         "probability": row["probability"],
         "reason": row["reason"],
         "batch": row["batch"] or None,
-        "segment": None if row["segment"] is None else design.segments.labels[row["segment"]],
+        "segment": _segment(row, design, rules),
         "parameters": row["parameters"] or {},
         "draws": row["draws"] or {},
         "started_at": row["started_at"],
@@ -69,14 +72,19 @@ def instance_view(row: NewInstanceRow, design: Design) -> InstanceView:
         "metrics": row["metrics"] or {},
         "engine_instance_id": row["engine_instance_id"],
     }
+    if row["attributes"] is not None:
+        stored = zip(design.settings.context.items(), row["attributes"], strict=True)
+        view["context"] = {name: attribute.shown(value) for (name, attribute), value in stored}
+    return view
 
 
 def list_instances(process_key: str, query: InstanceQuery) -> Page[InstanceView]:
     process_id = find_process(process_key).id
     design_for = cache(lambda experiment_id: design_of(find_experiment(experiment_id)))
+    rules = ServedRules()
 
     def view(instance: Instance) -> InstanceView:
-        return instance_view(row_of(instance), design_for(instance.experiment_id))
+        return instance_view(row_of(instance), design_for(instance.experiment_id), rules)
 
     if query.key is not None:
         return paged(select(Instance).filter_by(process_id=process_id, key=query.key), Instance.id, query, view)
@@ -97,6 +105,12 @@ def _newest_ids(process_id: int, query: PageQuery) -> list[int]:
             newest = older.filter_by(experiment_id=experiment_id).order_by(Instance.id.desc())
             ids += db.session.scalars(newest.limit(missing))
     return ids
+
+
+def _segment(row: NewInstanceRow, design: Design, rules: ServedRules) -> Segment | None:
+    if row["segment"] is None:
+        return None
+    return rules.of(row) if design.has_rules else design.segments.labels[row["segment"]]
 
 
 def _reward(row: NewInstanceRow, design: Design) -> float | None:

@@ -4,6 +4,7 @@ import hashlib
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -11,6 +12,7 @@ from app.experiments.allocations import AllocationTable
 from app.experiments.design import Design, design_of
 from app.experiments.later_steps import Followers, followers_of
 from app.experiments.parameters import Gaussians, Values, approved_gaussians
+from app.experiments.served_rules import ServedRules
 from app.experiments.store import find_experiment, find_process, latest_experiment, no_such_process, policy_in_force
 from app.routing.instances import InstanceView, instance_view
 from app.runtime import per_app
@@ -38,7 +40,7 @@ class Plan:
     experiment_id: int
     state: State
     seed: int
-    design: Design
+    design: Design  # Its rules, if it has any, are those in force.
     batch: Batch | None
     latest_batch: int  # Its number, even if it is no longer in force.
     winners: list[int] | None
@@ -48,6 +50,7 @@ class Plan:
     follows_id: int | None  # The process in whose cases this is a later step.
     followers: Followers
     _earlier_designs: dict[int, Design] = field(default_factory=dict)
+    _served_rules: ServedRules = field(default_factory=ServedRules)
 
     def design_for(self, experiment_id: int) -> Design:
         """Return the design of any experiment of this process.
@@ -61,7 +64,12 @@ class Plan:
         return self._earlier_designs[experiment_id]
 
     def view(self, row: NewInstanceRow) -> InstanceView:
-        return instance_view(row, self.design_for(row["experiment_id"]))
+        return instance_view(row, self.design_for(row["experiment_id"]), self._served_rules)
+
+    def stored_attributes(self, context: dict[str, Any]) -> list[Any] | None:
+        if not self.design.has_rules:
+            return None
+        return [attribute.stored(context.get(name)) for name, attribute in self.design.settings.context.items()]
 
     def choose(self, key: str, segment: int | None, admitted: int) -> tuple[int, float, Reason]:
         """Return the variant, the probability that it was served with, and the reason."""
@@ -111,6 +119,7 @@ def _load_plan(process_key: str, process_id: int, revision: int) -> Plan:
     if experiment is None:
         raise no_such_process(process_key)
     policy, design = policy_in_force(experiment), design_of(experiment)
+    design = design.with_rules(policy.rules) if policy else design
     return Plan(
         process_id=process_id,
         revision=revision,

@@ -5,6 +5,8 @@ from datetime import datetime
 import numpy as np
 
 from app.engine_sync.collection import known_until
+from app.experience.attributes import with_rules
+from app.experience.codebook import Codebook
 from app.experience.instances import awaited_instances, learning_setup, read_experience
 from app.experience.later_steps import learner_steps, learning_activity
 from app.experience.parameters import learner_parameters
@@ -19,9 +21,11 @@ from app.proposals.content import (
     add_proposal,
     content_of,
     latest_proposal,
-    previous_verdict,
+    previous_content,
     proposal_content,
     says_the_same,
+    segments_of,
+    verdict_of,
 )
 from app.runs.first_proposal import propose_even_split
 from app.runs.lease import finish_run, leased_run
@@ -71,13 +75,16 @@ def _propose(run_id: int, experiment: Experiment, design: Design, as_of: datetim
     kind: ProposalKind = "final" if experiment.state == "cool_off" else "batch"
     activity = learning_activity(experiment)
     seed = experiment.seed + activity  # The same instances get the same seed, so chance alone is never news.
-    setup = learning_setup(experiment, design, previous_verdict(experiment_id, design, as_of))
+    previous, codebook = previous_content(experiment_id, as_of), Codebook(design)
+    setup = learning_setup(experiment, design, verdict_of(previous, design) if previous else None)
+    setup = with_rules(setup, experiment, codebook, segments_of(previous) if previous else None)
     parameters, steps = learner_parameters(experiment, design), learner_steps(experiment)
     db.session.rollback()  # Hold no transaction while training.
-    experience = read_experience(experiment_id, as_of, design.slots, steps, setup.metrics)
+    experience = read_experience(experiment_id, as_of, design.slots, steps, setup.metrics, codebook)
     advice = advise(setup, experience, np.random.default_rng(seed), parameters, steps)
+    design = design.with_rules(codebook.decode(advice.rules))
     content = proposal_content(experiment_id, design, advice, kind)
-    content["warnings"] += missed_case_warnings(find_experiment(experiment_id)).values()
+    content["warnings"] += [*codebook.warnings(), *missed_case_warnings(find_experiment(experiment_id)).values()]
     is_repeat = not may_repeat and _is_repeat(find_experiment(experiment_id), as_of, activity, content)
 
     with locked_experiment(experiment_id) as experiment:

@@ -34,5 +34,5 @@ def context(rng: np.random.Generator) -> dict[str, str]:
     return {"customer": str(rng.choice(list(MEDIAN_DAYS)))}
 
 
-def duration(rng: np.random.Generator, segment: dict[str, str], variant: str) -> float:
+def duration(rng: np.random.Generator, segment: dict[str, Any], variant: str) -> float:
     return float(MEDIAN_DAYS[segment["customer"]][variant] * DAY * rng.lognormal(0, SPREAD))

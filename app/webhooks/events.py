@@ -12,7 +12,7 @@ from app.experiments.parameters import largest_move
 from app.experiments.store import policy_in_force
 from app.experiments.tallies import admitted
 from app.learning.report.explanation import fault_text
-from app.proposals.content import content_of, proposed_gaussians, proposed_table
+from app.proposals.content import content_of, proposed_design, proposed_gaussians, proposed_table
 from app.proposals.impact import impact_sentence
 from app.runtime import now, settings
 from models import AuditEntry, BatchPolicy, Delivery, Experiment, Proposal, db
@@ -56,7 +56,7 @@ def queue_messages(experiment: Experiment, design: Design, proposal: Proposal) -
 
 def _news(experiment: Experiment, design: Design, proposal: Proposal) -> Iterator[tuple[str, object, str]]:
     """Yield each event's name, its occasion and its sentence. An event is sent only once for each occasion."""
-    if tripped := _newly_flagged(proposal):
+    if tripped := _newly_flagged(design, proposal):
         findings = "; ".join(f"{_quoted(variant)} {fault_text(flag, _quoted)}" for variant, flag in tripped)
         step = "It was taken out of traffic there." if proposal.status == "approved" else "Please review the proposal."
         yield "guardrail_tripped", proposal.id, f"Compared with the default, {findings}. {step}"
@@ -75,18 +75,22 @@ def _news(experiment: Experiment, design: Design, proposal: Proposal) -> Iterato
 
 
 def _shift(design: Design, proposal: Proposal, policy: BatchPolicy) -> float:
-    content = content_of(proposal)
-    shares = np.abs(np.subtract(proposed_table(content), policy.allocation)).max()
+    content, served = content_of(proposal), np.array(policy.allocation)
+    rows = zip(proposed_table(content), design.segments.overlaps(design.with_rules(policy.rules).segments), strict=True)
+    shares = max(np.abs(served[before] - proposed).max(initial=0) for proposed, before in rows)
     return max(float(shares), largest_move(design, proposed_gaussians(content), policy.parameters or []))
 
 
-def _newly_flagged(proposal: Proposal) -> list[tuple[str, str]]:
-    """The variants and guardrails that are flagged in some segment where the proposal before did not flag them."""
+def _newly_flagged(design: Design, proposal: Proposal) -> list[tuple[str, str]]:
+    """The variants and guardrails that are flagged for some cases for which the proposal before did not flag them."""
     if not (flags := _flags(proposal)):
         return []
     earlier = select(Proposal).where(Proposal.experiment_id == proposal.experiment_id, Proposal.id < proposal.id)
     previous = db.session.scalar(earlier.order_by(Proposal.id.desc()).limit(1))
-    return sorted({(variant, flag) for _, variant, flag in flags - (_flags(previous) if previous else set())})
+    if previous:
+        known, overlaps = _flags(previous), design.segments.overlaps(proposed_design(previous).segments)
+        flags = {each for each in flags if any((before, *each[1:]) not in known for before in overlaps[each[0]])}
+    return sorted({(variant, flag) for _, variant, flag in flags})
 
 
 def _flags(proposal: Proposal) -> set[tuple[int, str, str]]:

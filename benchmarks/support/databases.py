@@ -25,10 +25,10 @@ WITH RECURSIVE number(n) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT n + 1 FRO
 drawn AS (SELECT n, n * 2654435761 % 4294967291 AS hash, {start} + n * 1000000 AS start FROM number),
 placed AS (SELECT *, hash % {segments} AS segment, hash / 1009 % {variants} AS variant FROM drawn)
 INSERT INTO instances (process_id, key, experiment_id, batch, segment, variant, probability, reason, started_at,
-                       ended_at, outcome)
-SELECT {process}, hash || '-stored', {experiment}, 1, segment, variant, 1.0 / {variants}, 'batch', start,
+                       ended_at, outcome, attributes)
+SELECT {process}, hash || '-stored', {experiment}, 1, {stored_segment}, variant, 1.0 / {variants}, 'batch', start,
        CASE WHEN n % 50 > 0 THEN start + (95 + hash / 50021 % 100 + (segment + variant) % 3 * 5) * 1000000 END,
-       CASE WHEN n % 50 > 0 THEN 'completed' END
+       CASE WHEN n % 50 > 0 THEN 'completed' END, {attributes}
 FROM placed
 """
 _COUNT = """
@@ -70,11 +70,17 @@ def opened(url):
         db.engine.dispose()
 
 
-def add_experiment(app, process, instances, segments=4, variants=2):
-    """One whose current batch holds that many instances, and has room for more. Its one attribute is `kind`."""
+def add_experiment(app, process, instances, segments=4, variants=2, open_attributes=0):
+    """One whose current batch holds that many instances, and has room for more.
+
+    Its one attribute is `kind`, which is the segment. With `open_attributes`, `kind` is the first of them.
+    """
     api = Api.in_process(app)
     keys = ["old", *(f"new-{number}" for number in range(1, variants))]
-    context = {"kind": {"values": list(range(segments))}}
+    context, stored = {"kind": {"values": list(range(segments))}}, {"stored_segment": "segment", "attributes": "NULL"}
+    if open_attributes:
+        context, attributes = _open_context(open_attributes)
+        stored = {"stored_segment": "0", "attributes": attributes}
     experiment = api.create(process, context=context, variants=[{"key": key} for key in keys])
     api.approve(experiment, batch_size=100_000_000)
     with app.app_context(), writing(migrating=True) as session:
@@ -82,10 +88,22 @@ def add_experiment(app, process, instances, segments=4, variants=2):
         ids = {"experiment": experiment, "process": session.get_one(Experiment, experiment).process_id}
         if db.engine.name == "postgresql":
             session.execute(text("SET LOCAL session_replication_role = replica"))  # Skips the foreign key checks.
+            stored["attributes"] = f"CAST({stored['attributes']} AS JSON)"
         for statement in (_FILL, _COUNT) if instances else ():
-            session.execute(text(statement.format(**sizes, **ids)))
+            session.execute(text(statement.format(**sizes, **ids, **stored)))
         session.execute(update(Experiment).filter_by(id=experiment).values(learning_due_at=now() + timedelta(days=1)))
     return experiment
+
+
+def _open_context(count):
+    """Numbers alternate with categories of up to 500 values. Returns the setting, and the SQL for a case's values."""
+    context, values = {"kind": {"type": "number"}}, ["segment"]
+    for place in range(1, count):
+        drawn = f"hash * {48271 + 2002 * place} % 2147483647"
+        context[f"attribute {place}"] = {"type": "category" if place % 2 else "number"}
+        text = f"""'"Value ' || ({drawn} % {min(500, 1 + 2 * place**2)}) || '"'"""
+        values.append(text if place % 2 else f"({drawn} % 100000) || '.5'")
+    return context, "'[' || " + " || ', ' || ".join(values) + " || ']'"
 
 
 def settle(app):

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.experiments.segments import Attribute, Segments, canonical
+from app.experiments.context.attributes import Attribute, canonical
+from app.experiments.context.segments import Grid
 
 
 @pytest.mark.parametrize(
@@ -39,7 +40,7 @@ def test_a_number_on_an_edge_belongs_to_the_bin_above(sent, position):
 @given(st.lists(st.integers(1, 5), max_size=3), st.lists(st.floats(-1e9, 1e9), min_size=1, max_size=4, unique=True))
 def test_each_segment_is_found_by_its_own_labels(sizes, edges):
     attributes = {f"a{i}": Attribute(values=list(range(size))) for i, size in enumerate(sizes)}
-    segments = Segments(attributes | {"amount": Attribute(bins=sorted(edges))})
+    segments = Grid(attributes | {"amount": Attribute(bins=sorted(edges))})
 
     assert [segments.find(labels) for labels in segments.labels] == list(range(segments.count))
 
@@ -61,7 +62,7 @@ def test_a_declared_one_is_not_taken_for_true():
 def test_text_that_is_too_long_to_match_is_not_normalised(monkeypatch):
     attribute = Attribute(values=["gov"])
     assert attribute.position("gov".center(255)) == 0
-    monkeypatch.delattr("app.experiments.segments.canonical")
+    monkeypatch.delattr("app.experiments.context.attributes.canonical")
 
     assert attribute.position("a" + "\u0301\u0316" * 100) is None
 

@@ -21,6 +21,7 @@ from config import Settings, Webhook
 from tests.support.api import ADMIN_TOKEN
 from tests.support.live import COMMAND, environment, eventually, running_service
 from tests.support.parameters import variants
+from tests.support.rules import LARGE, NORTH, dictate, only, played
 
 
 class Chat:
@@ -231,3 +232,27 @@ def test_a_message_for_a_removed_webhook_says_so(api, app, settings, chat):
 
     assert "no longer in the settings" in api.get(f"/experiments/{experiment}/webhook-deliveries")["items"][0]["error"]
     assert not chat.received
+
+
+def test_a_flag_is_news_when_it_reaches_other_cases_and_not_when_its_rule_only_moves(api, deliver, monkeypatch):
+    experiment, alerts = played(api), []
+    small = {"amount": {"from": None, "below": 2000}}
+    for rules, flagged in (([LARGE], [0]), ([small, LARGE], [1]), ([small, LARGE], [0])):
+        dictate(monkeypatch, *rules, flagged=flagged)
+        api.learn(experiment, 1000)
+        alerts.append(deliver().count("guardrail_tripped"))
+
+    assert alerts == [1, 1, 2]
+
+
+def test_new_rules_are_urgent_only_if_they_change_what_cases_get(api, deliver, monkeypatch):
+    experiment = played(api, 600)
+    dictate(monkeypatch, LARGE)
+    api.learn(experiment, 1000)
+    api.approve(experiment, allocation=only("new", "old", rules=[LARGE, {}]))
+    sent = len(deliver())
+
+    for rules, urgent in (([LARGE | NORTH, LARGE], 0), ([NORTH], 1)):
+        dictate(monkeypatch, *rules)
+        api.learn(experiment, 1000)
+        assert len(deliver()) == sent + urgent

@@ -48,7 +48,7 @@ def results(experiment_id: int) -> ResponseReturnValue:
     around = layout_context(experiment)
     findings = _findings(around)
     notable = findings["standings"]
-    if len(notable) > SEGMENTS_SHOWN:
+    if len(notable) > SEGMENTS_SHOWN and not around["design"].has_rules:  # A rule depends on those before it.
         notable = sorted(notable, key=lambda pair: _notability(pair[0]), reverse=True)[:SEGMENTS_SHOWN]
     segment, served = _served(experiment, around["design"])
     return render_template(
@@ -159,7 +159,7 @@ def _served(experiment: Experiment, design: Design) -> tuple[int | None, Mapping
     """Return the segment that the query string names, if any, and how each batch was split between the variants."""
     segment = request.args.get("segment", type=int)
     if segment is not None and 0 <= segment < design.segments.count:
-        return segment, progress.approved_by_batch(experiment, segment, BATCHES_SHOWN)
+        return segment, progress.approved_by_batch(experiment, design, segment, BATCHES_SHOWN)
     return None, progress.served_by_batch(experiment, BATCHES_SHOWN)
 
 
@@ -180,7 +180,10 @@ def _setup(experiment_id: int, form: Form) -> ResponseReturnValue:
 
 def _engine_calls(experiment: Experiment, design: Design) -> list[str]:
     """Write the two `curl` commands that an engine needs. Names in them are quoted for the shell."""
-    context = {name: (each.values or each.bins or [])[0] for name, each in design.segments.attributes.items()}
+    context = {
+        name: (each.values or each.bins or [1000 if each.type == "number" else "example"])[0]
+        for name, each in design.segments.attributes.items()
+    }
     if design.settings.follows:
         del context[PREVIOUS_VARIANT]
     processes = {"instances": experiment.process.key, "completions": first_process(experiment)}

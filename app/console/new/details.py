@@ -1,6 +1,7 @@
 """The second step of a new experiment: the form for its variants, segments and other settings."""
 
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -14,8 +15,10 @@ from app.console.shared.forms import query
 from app.console.shared.pages import current_user, go_to, page
 from app.errors import InvalidInput, NotFound
 from app.experiments import histories
+from app.experiments.context.attributes import Attribute
+from app.experiments.context.rules import segments_for
+from app.experiments.context.segments import MAX_SEGMENTS
 from app.experiments.design import settings_of
-from app.experiments.segments import MAX_SEGMENTS, Attribute, Segments
 from app.experiments.settings import ExperimentSettings, HistorySource, RewardSettings
 from app.fields import parse
 from app.learning.data.scale import RewardScale
@@ -41,7 +44,10 @@ def new_experiment() -> ResponseReturnValue:
     elif action == "add_metric":
         form.add_metric()
     elif action == "add_attribute":
-        form.add_attribute(**next((each for each in report.get("attributes", ()) if each["name"] == suggestion), {}))
+        form.add_attribute(**_suggestions(report).get(suggestion, {}))
+    elif action == "add_open_attributes":
+        for each in _unused(form, report.get("open_attributes", [])):
+            form.add_attribute(**each)
     elif form.is_sent and (described := form.experiment(source)):
         with form.checking(form.input_for):
             experiment = create_experiment(*described, current_user().actor)
@@ -54,6 +60,8 @@ def new_experiment() -> ResponseReturnValue:
         engines=settings().engines,
         processes=processes_to_follow(),
         most_rows=MOST_ROWS,
+        suggestions=_unused(form, _suggestions(report).values()),
+        open_suggestions=_unused(form, report.get("open_attributes", [])),
         **_forecast(form, report),
         **_history_charts(source),
     )
@@ -67,6 +75,16 @@ def _initial(report: dict[str, Any]) -> dict[str, Any]:
     return initial | rows | engine | {"guardrails": "on", "per_day": per_day}
 
 
+def _suggestions(report: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """The file's columns by name, with their values or bins where the reader found suitable ones."""
+    return {each["name"]: each for each in (*report.get("open_attributes", ()), *report.get("attributes", ()))}
+
+
+def _unused(form: ExperimentForm, suggestions: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    used = {form.text(f"attribute-{row}") for row in form.rows("attribute")}
+    return [each for each in suggestions if each["name"] not in used]
+
+
 def _forecast(form: ExperimentForm, report: dict[str, Any]) -> dict[str, Any]:
     """Work out how many segments the form makes, and how long a batch will take to fill.
 
@@ -78,7 +96,7 @@ def _forecast(form: ExperimentForm, report: dict[str, Any]) -> dict[str, Any]:
         fills_in = DAY * batch_size / per_day
     with suppress(InvalidInput, NotFound):
         context = ExperimentForm(form.values).context()
-        segments = Segments({name: parse(Attribute, each, from_text=True) for name, each in context.items()}).count
+        segments = segments_for({name: parse(Attribute, each, from_text=True) for name, each in context.items()}).count
         if (follows := form.value("follows")) and (
             first := followed_experiment(parse(Process, {"process": follows}).process)
         ):

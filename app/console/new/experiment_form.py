@@ -7,10 +7,10 @@ from typing import Any
 from app.console.new.metric_form import declared_metrics, metric_input
 from app.console.shared.forms import Form
 from app.experiments.metric_settings import MAX_DECLARED
-from app.experiments.settings import HistorySource, NewExperiment
+from app.experiments.settings import MAX_ATTRIBUTES, MAX_OPEN_ATTRIBUTES, HistorySource, NewExperiment
 from app.fields import Input, ProcessKey
 
-MOST_ROWS = {"variant": 20, "attribute": 10, "parameter": 20, "metric": MAX_DECLARED}
+MOST_ROWS = {"variant": 20, "attribute": MAX_ATTRIBUTES + MAX_OPEN_ATTRIBUTES, "parameter": 20, "metric": MAX_DECLARED}
 RANGE_NUMBERS = ("min", "max", "initial")
 HOUR = 3600
 
@@ -27,12 +27,19 @@ class ExperimentForm(Form):
 
     def filled_rows(self, kind: str) -> list[int]:
         """Return the numbers of the rows that were not left empty."""
-        rest = self.definition if kind == "variant" else lambda row: self.text(f"values-{row}")
+        rest = self.definition if kind == "variant" else self.declared
         return [row for row in self.rows(kind) if self.text(f"{kind}-{row}") or rest(row)]
 
     def definition(self, row: int) -> str | None:
         """Return a variant's BPMN process id. It is ignored while no engine is chosen, as its input is then hidden."""
         return (self.value("engine") and self.text(f"definition-{row}")) or None
+
+    def open_type(self, row: int) -> str | None:
+        return kind if (kind := self.text(f"kind-{row}")) in ("number", "category") else None
+
+    def declared(self, row: int) -> str:
+        """Return an attribute's values or edges. They are ignored for an open one, as their input is then hidden."""
+        return "" if self.open_type(row) else self.text(f"values-{row}")
 
     def text(self, name: str) -> str:
         return str(self.value(name)).strip()
@@ -65,11 +72,13 @@ class ExperimentForm(Form):
     def parameter_range(self, row: int) -> dict[str, str]:
         return {number: text for number in RANGE_NUMBERS if (text := self.text(f"{number}-{row}"))}
 
-    def add_attribute(self, name: str = "", values: list[str] | None = None, bins: list[float] | None = None) -> None:
+    def add_attribute(
+        self, name: str = "", values: list[str] | None = None, bins: list[float] | None = None, type: str | None = None
+    ) -> None:
         rows = self.rows("attribute")
         row = min(set(rows) - set(self.filled_rows("attribute")), default=len(rows)) if name else len(rows)
         parts = values or [f"{edge:.15g}" for edge in bins or ()]
-        self.values[f"attribute-{row}"], self.values[f"kind-{row}"] = name, "bins" if bins else "values"
+        self.values[f"attribute-{row}"], self.values[f"kind-{row}"] = name, type or ("bins" if bins else "values")
         self.values[f"values-{row}"] = ("\n" if any("," in part for part in parts) else ", ").join(parts)
 
     def context(self) -> dict[str, Any]:
@@ -78,6 +87,8 @@ class ExperimentForm(Form):
             name, text = self.text(f"attribute-{row}"), self.text(f"values-{row}")
             if not name or name in context:
                 self.refuse(f"attribute-{row}", "Give each attribute a name of its own")
+            elif kind := self.open_type(row):
+                context[name] = {"type": kind}
             elif not text:
                 self.refuse(f"values-{row}", "List at least one")
             elif self.value(f"kind-{row}") == "bins":
@@ -126,5 +137,6 @@ class ExperimentForm(Form):
         for row in self.filled_rows("attribute"):
             if f"{field}.".startswith(f"context.{self.text(f'attribute-{row}')}."):
                 return f"{'attribute' if field.endswith('[key]') else 'values'}-{row}"
-        last_attribute = f"values-{max(self.filled_rows('attribute'), default=0)}"
+        last = max(self.filled_rows("attribute"), default=0)
+        last_attribute = f"{'kind' if self.open_type(last) else 'values'}-{last}"
         return {"variants": "variant-1", "default_variant": "variant-0", "context": last_attribute}.get(field, field)

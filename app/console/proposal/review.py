@@ -11,12 +11,12 @@ from app.console.shared.forms import Form
 from app.console.shared.pages import current_user, go_to, page
 from app.console.shared.sentences import decision_headline, proposal_headline
 from app.experiments.allocations import AllocationRow, WinnerRow
-from app.experiments.design import Design, design_of
+from app.experiments.design import Design
 from app.experiments.parameters import approved_gaussians
 from app.experiments.store import find_experiment, find_proposal
 from app.lifecycle import transitions
 from app.proposals import approvals
-from app.proposals.content import content_of, latest_proposal, proposed_table
+from app.proposals.content import content_of, latest_proposal, proposed_design, proposed_table
 from app.proposals.meanwhile import answer_to, later_rejection
 from app.proposals.what_if import WhatIf, WhatIfView, what_if
 from app.reporting import progress
@@ -40,7 +40,7 @@ def answer_proposal(proposal_id: int) -> ResponseReturnValue:
     found, form, estimate = find_proposal(proposal_id), Form(), None
     # The form says what its inputs mean: the experiment may have moved on since it was opened.
     deciding, experiment_id = form.value("deciding") == "yes", found.experiment_id
-    design, sheet = design_of(find_experiment(experiment_id)), _sheet(found, form, deciding)
+    design, sheet = proposed_design(found), _sheet(found, form, deciding)
     with form.checking():
         match form.value("action"), deciding:
             case "estimate", False:
@@ -65,16 +65,15 @@ def answer_proposal(proposal_id: int) -> ResponseReturnValue:
 
 
 def _sheet(proposal: Proposal, form: Form, deciding: bool) -> Sheet:
-    design, content = design_of(find_experiment(proposal.experiment_id)), content_of(proposal)
-    only_default = [[float(index == design.default) for index in range(len(design.variants))]] * design.segments.count
-    current = progress.batch_allocation(proposal.experiment_id, proposal.after_batch) or only_default
+    design, content = proposed_design(proposal), content_of(proposal)
+    before = progress.batch_shares(proposal.experiment_id, design, proposal.after_batch)
     if deciding:
         proposed = [[str(design.variants.index(row["recommended"]))] for row in content["allocation"]]
     else:
         proposed = [percentages(row) for row in proposed_table(content)]
     for texts, row in zip(proposed, content["allocation"], strict=True):
         texts += parameter_inputs.proposed_texts(design, row, deciding)
-    return Sheet(form, content["allocation"], current, proposed)
+    return Sheet(form, content["allocation"], before, proposed, in_order=design.has_rules)
 
 
 def _allocation(design: Design, sheet: Sheet) -> list[AllocationRow]:
@@ -110,7 +109,7 @@ def _show(
 ) -> ResponseReturnValue:
     found = find_proposal(proposal_id)
     experiment, shown = find_experiment(found.experiment_id), SheetPage(sheet)
-    design = design_of(experiment)
+    design = proposed_design(found)
     if deciding:
         headline = decision_headline(design, [row["recommended"] for row in sheet.rows])
     else:
@@ -118,7 +117,7 @@ def _show(
     evidence = [each for segment in shown.segments for each in sheet.rows[segment]["evidence"].values()]
     return form.render(
         "proposal/page.html",
-        **layout_context(experiment),
+        **layout_context(experiment) | {"design": design},
         proposal=found,
         headline=headline,
         impact=content_of(found)["impact"],

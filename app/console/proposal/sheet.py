@@ -15,7 +15,8 @@ from pydantic import Field, Json
 from app.console.shared.forms import Form
 from app.errors import InvalidInput
 from app.experiments.allocations import AllocationTable
-from app.experiments.segments import MAX_SENT_LENGTH, canonical, segment_text
+from app.experiments.context.attributes import MAX_SENT_LENGTH, canonical
+from app.experiments.context.wording import segment_text
 from app.fields import Input
 from app.proposals.content import ProposalRow, is_flagged
 
@@ -43,12 +44,21 @@ class VariantTotal(NamedTuple):
 
 
 class Sheet:
-    """A proposal's rows with a person's edits. `proposed` holds the text of each segment's inputs before any edit."""
+    """A proposal's rows with a person's edits. `proposed` holds the text of each segment's inputs before any edit.
+
+    `before` has the shares that each segment's cases had until now. Rows that must be read `in_order` fill one page.
+    """
 
     def __init__(
-        self, form: Form, rows: Sequence[ProposalRow], current: AllocationTable, proposed: list[list[str]]
+        self,
+        form: Form,
+        rows: Sequence[ProposalRow],
+        before: list[AllocationTable],
+        proposed: list[list[str]],
+        *,
+        in_order: bool,
     ) -> None:
-        self.rows, self.current, self.proposed, self.view = rows, current, proposed, form.parse(View)
+        self.rows, self.before, self.proposed, self.view = rows, before, proposed, form.parse(View)
         self.errors: dict[int, str] = {}
         self.wrong_input: dict[int, int] = {}  # By segment, the position of the input that is at fault.
         self.edits: dict[int, list[str]] = {}
@@ -58,7 +68,13 @@ class Sheet:
                 raise InvalidInput("The form does not fit this proposal; open the proposal again")
             if typed != original and list(map(typed_number, typed)) != list(map(typed_number, original)):
                 self.edits[segment] = typed
-        self.page_size = max(5, CELLS_PER_PAGE // max(len(current[0]), len(proposed[0])))
+        self.variants = len(rows[0]["probabilities"])
+        self.page_size = len(rows) if in_order else max(5, CELLS_PER_PAGE // max(self.variants, len(proposed[0])))
+
+    @property
+    def current(self) -> AllocationTable:
+        """Only rules can have had several rows of shares, and only a long sheet of declared segments needs this."""
+        return [shares for [shares] in self.before]
 
     def typed(self, segment: int) -> list[str]:
         return self.edits.get(segment, self.proposed[segment])
@@ -85,7 +101,7 @@ class Sheet:
 
     def choices(self) -> list[int]:
         """Return the index of the variant that is chosen in each segment, when the sheet is used to decide."""
-        variants = [str(index) for index in range(len(self.current[0]))]
+        variants = [str(index) for index in range(self.variants)]
         if any(typed[0] not in variants for typed in self.edits.values()):
             raise InvalidInput("Choose one of the variants in each segment")
         return [int(self.typed(segment)[0]) for segment in range(len(self.rows))]

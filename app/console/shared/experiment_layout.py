@@ -4,8 +4,7 @@ from typing import Any
 
 from app.console.shared.charts import variant_looks
 from app.demo.live_demo import demo_clock
-from app.experiments.design import design_of
-from app.proposals.content import latest_proposal
+from app.proposals.content import latest_design, latest_proposal
 from app.reporting.adjacent_steps import steps_around
 from app.reporting.experiments import experiment_view
 from app.simulation import loan_demo
@@ -14,7 +13,7 @@ from models.experiments import OPEN_STATES
 
 
 def layout_context(experiment: Experiment) -> dict[str, Any]:
-    design = design_of(experiment)
+    design = latest_design(experiment)
     return {
         "experiment": experiment_view(experiment),
         "is_open": experiment.state in OPEN_STATES,

@@ -6,7 +6,8 @@ from datetime import datetime
 from markupsafe import Markup
 
 from app.accounts.people import ACTOR_PREFIX
-from app.experiments.segments import Segment, segment_text
+from app.experiments.context.segments import Segment
+from app.experiments.context.wording import segment_text
 from app.learning.data.metric import FLAG_PREFIX
 from app.wording import duration_text, figure_text, number_text, rounded_text
 
@@ -92,8 +93,11 @@ def moment(at: datetime | None) -> str:
     return Markup('<time datetime="{}">{} UTC</time>').format(at.isoformat(), f"{at.day} {at:%b %Y, %H:%M}")
 
 
-def segment(labels: Segment | None) -> str:
-    return UNKNOWN if labels is None else segment_text(labels) if labels else "All cases"
+def segment(labels: Segment | None, among: int = 1, *, in_full: bool = False) -> str:
+    if labels is None:
+        return UNKNOWN
+    text = segment_text(labels, among, in_full=in_full)
+    return text if labels else text.capitalize()
 
 
 def actor(name: str) -> str:

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from app.console.shared.formats import counted, listed, percent, plain
+from app.experiments.context.wording import segment_text
 from app.experiments.design import Design
 from app.proposals.content import ProposalRow
 from app.reporting.records import AuditView
 
 FAVOURED_SHARE = 0.8  # The headline calls a variant favoured once it gets this share of a segment.
 MOST_NAMED = 3
+LONGEST_RULES = 130  # A headline counts rules that would take more characters than this.
 
 
 def proposal_headline(design: Design, rows: Sequence[ProposalRow], batch_size: int) -> str:
@@ -29,13 +31,13 @@ def decision_headline(design: Design, winners: Sequence[str]) -> str:
     return f"{verb} {_where(design, winners)}."
 
 
-def audit_sentence(entry: AuditView) -> str:
-    details = entry["details"]
+def audit_sentence(entry: AuditView, design: Design) -> str:
+    details, noun = entry["details"], design.segments.noun
     match entry["action"]:
         case "created":
             return "Created the experiment"
         case "proposal_approved":
-            edits = f", with {counted(len(details['edits']), 'segment')} edited" if details["edits"] else ""
+            edits = f", with {counted(len(details['edits']), noun)} edited" if details["edits"] else ""
             return f"Approved batch {details['batch']} ({counted(details['batch_size'], 'case')}){edits}"
         case "proposal_rejected":
             return "Rejected a proposal"
@@ -58,11 +60,7 @@ def audit_sentence(entry: AuditView) -> str:
             against = sum(not winner["recommended"] or "proposed_parameters" in winner for winner in details["winners"])
             if details["proposal_id"] is None or details.get("early"):
                 return "Decided without a final proposal"
-            return (
-                f"Decided, overruling the proposal in {counted(against, 'segment')}"
-                if against
-                else "Decided as proposed"
-            )
+            return f"Decided, overruling the proposal in {counted(against, noun)}" if against else "Decided as proposed"
     return plain(entry["action"])
 
 
@@ -78,11 +76,18 @@ def _where(design: Design, choices: Sequence[str | None]) -> str:
             segments[choice].append(labels)
     if len(set(choices)) == 1:
         return f"“{choices[0]}” for all cases"
-    if sum(map(len, segments.values())) <= MOST_NAMED and len(design.segments.attributes) == 1:
+    chosen = sum(map(len, segments.values()))
+    if design.has_rules:
+        named = zip(design.segments.labels[:chosen], choices, strict=False)
+        text = ", and ".join(f"“{key}” for {segment_text(rule, len(choices))}" for rule, key in named)
+        # A rule means little without those before it, so only the first ones can be named.
+        if all(choices[:chosen]) and len(text) <= LONGEST_RULES:
+            return text
+    elif chosen <= MOST_NAMED and len(design.segments.attributes) == 1:
         [attribute] = design.segments.attributes
         values = {key: " or ".join(str(labels[attribute]) for labels in own) for key, own in segments.items()}
         return listed([f"“{key}” where {attribute} is {text}" for key, text in values.items()])
     ranked = sorted(segments, key=lambda key: -len(segments[key]))
-    parts = [f"“{key}” in {counted(len(segments[key]), 'segment')}" for key in ranked[:MOST_NAMED]]
+    parts = [f"“{key}” in {counted(len(segments[key]), design.segments.noun)}" for key in ranked[:MOST_NAMED]]
     others = sum(len(segments[key]) for key in ranked[MOST_NAMED:])
     return listed([*parts, f"other variants in {others:,}"] if others else parts)

@@ -71,7 +71,7 @@ document.querySelector("[data-sheet]")?.addEventListener("input", ({ target, cur
   segment.classList.toggle("edited", inputs.some((input) => Number(input.value) !== Number(input.dataset.proposed)));
   const counter = form.querySelector("[data-edit-count]");
   const edited = Number(counter.dataset.editCount) + form.querySelectorAll(".edited").length;
-  counter.textContent = edited ? `You edited ${edited} segment${edited === 1 ? "" : "s"}.` : "";
+  counter.textContent = edited ? `You edited ${edited} ${counter.dataset.noun}${edited === 1 ? "" : "s"}.` : "";
   form.querySelector("[data-estimate]")?.classList.add("stale");
 });
 

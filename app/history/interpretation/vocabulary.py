@@ -106,6 +106,10 @@ UNDER_WAY = frozenset({"schedule", "assign", "reassign", "start", "started", "su
 ABORTS_CASE = frozenset({"pi_abort", "abort_case"})
 _DAY_OR_CLOCK = re.compile(r"date|time|datum|uhrzeit|zeit|day|tag|\b(?:of|on|at|am|um)\b|(?:dat|zet|uhr|tim|dt|tm)$|\s")
 _KNOWN_LATER = _any_word(r"outcome|result|resolution|label|variant|status|state|reason|events|activities")
+_CODE = _any_word(
+    r"\w*code|zip|plz|\w*category|\w*kategorie|\w*type?|kind|class|group|gruppe|team|department|branch|location|region"
+    r"|country|channel|product|resource|user|clerk|customer|vendor|supplier"
+)
 
 
 @lru_cache(maxsize=8192)
@@ -206,6 +210,11 @@ def is_end_reason(name: str) -> bool:
 def is_known_later(name: str) -> bool:
     """Context must be known when a case starts."""
     return bool(_KNOWN_LATER.search(words(name))) or is_duration(name) or moment(name) is Moment.END
+
+
+def is_code(name: str) -> bool:
+    """Whether numbers in this column only name things, so that their order means nothing. The last word tells."""
+    return bool(_CODE.fullmatch(words(name).rpartition(" ")[2]))
 
 
 def is_usual(name: str) -> bool:

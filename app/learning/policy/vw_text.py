@@ -1,5 +1,6 @@
 """Instances in Vowpal Wabbit's text format. It has no escaping, so only indices go in, never users' text."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -22,8 +23,22 @@ def examples(setup: Setup, experience: Experience) -> Iterator[str]:
     values, fill = rows.reports(len(setup.metrics)), partial(filled, setup, rows, spread=False)
     costs = 1 - rows.completed * completed_reward(setup.metrics, setup.scale.reward(rows.duration), values, fill)
     writer = ExampleWriter(setup)
-    for row in zip(*(column.tolist() for column in (rows.segment, rows.variant, costs, rows.probability)), strict=True):
-        yield "\n".join(writer.labelled(*row)) + "\n\n"
+    columns = (column.tolist() for column in (rows.segment, rows.variant, costs, rows.probability))
+    for index, row in enumerate(zip(*columns, strict=True)):
+        lines = writer.labelled(*row)
+        if rows.attributes is not None:
+            lines[0] = _open_context(setup, rows.attributes[index].tolist())
+        yield "\n".join(lines) + "\n\n"
+
+
+def _open_context(setup: Setup, values: list[float]) -> str:
+    """A number is a feature's weight and a category's code is part of its name. A missing value is left out."""
+    features = (
+        f" a{attribute}:{value:.7g}" if is_number else f" a{attribute}={value:.0f}"
+        for attribute, (is_number, value) in enumerate(zip(setup.is_number, values, strict=True))
+        if not math.isnan(value)
+    )
+    return "shared |Context s0" + "".join(features)
 
 
 class ExampleWriter:

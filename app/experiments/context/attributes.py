@@ -1,26 +1,24 @@
-"""Finds the segment that a case's context falls in."""
+"""An attribute of an experiment's context, and what a case's value for it means."""
 
 import math
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Mapping
-from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
-from itertools import pairwise, product
-from typing import Annotated, Any, Self
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
 
-from app.errors import InvalidInput
 from app.fields import Input, one_line
 
-MAX_SEGMENTS = 1000
+MAX_VALUES = 1000  # Of one attribute.
 MAX_VALUE_LENGTH = 200
 MAX_SENT_LENGTH = 1000  # A case's value may be padded or decomposed, and so be longer than any that is declared.
 _TRAILING_ZEROS = 40  # A database may write a number with this many.
 _TRUTH_VALUES = {"1": "true", "0": "false"}
+_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _DECIMAL_WITH_FRACTION = re.compile(r"-?(0|[1-9]\d*)\.\d+")  # Leading zeros do not match, since "007" is a code.
 
 
@@ -43,30 +41,56 @@ def _declared_value(value: Any) -> Any:
 
 
 Value = Annotated[Any, AfterValidator(_declared_value), WithJsonSchema({"type": ["string", "number", "boolean"]})]
-Segment = dict[str, Value]
+
+
+def _number(value: object) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return None
+    try:
+        return number if math.isfinite(number := float(value)) else None
+    except ValueError, OverflowError:
+        return None
+
+
+def _category(value: object) -> Value | None:
+    """Return None for a value that could not have been declared."""
+    if isinstance(value, str):  # Nearly all are, so routing takes the shortest way for them.
+        return text if 0 < len(text := value.strip()) <= MAX_VALUE_LENGTH and not _NOT_TEXT.search(text) else None
+    try:
+        return None if value is None else _declared_value(value)
+    except ValueError:
+        return None
 
 
 class Attribute(Input):
-    """Either the `values` it can take, or the edges of its `bins`. A number on an edge belongs to the bin above."""
+    """Give the `values` that it can take, the edges of its `bins`, or only a `type`, which leaves it open.
 
-    values: list[Value] | None = Field(None, min_length=1, max_length=MAX_SEGMENTS, exclude_if=lambda v: v is None)
-    bins: list[float] | None = Field(None, min_length=1, max_length=MAX_SEGMENTS, exclude_if=lambda v: v is None)
+    A number on an edge belongs to the bin above. Variantry finds rules over open attributes by itself.
+    """
+
+    values: list[Value] | None = Field(None, min_length=1, max_length=MAX_VALUES, exclude_if=lambda v: v is None)
+    bins: list[float] | None = Field(None, min_length=1, max_length=MAX_VALUES, exclude_if=lambda v: v is None)
+    type: Literal["number", "category"] | None = Field(None, exclude_if=lambda v: v is None)
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
-        if (self.values is None) == (self.bins is None):
-            raise ValueError("Give either values or bins")
+        if [self.values, self.bins, self.type].count(None) != 2:
+            raise ValueError("Give exactly one of values, bins and type")
         if self.bins and any(low >= high for low, high in pairwise(self.bins)):
             raise ValueError("The bins must be in rising order")
         if len(self.positions) < len(self.labels):
             raise ValueError("The values must differ by more than letter case, spaces or the spelling of a number")
         return self
 
+    @property
+    def is_open(self) -> bool:
+        return self.type is not None
+
     @cached_property
     def labels(self) -> list[Value]:
-        if self.values:
-            return self.values
-        edges = [canonical(edge) for edge in self.bins or ()]
+        if not self.bins:
+            return self.values or []
+        edges = [canonical(edge) for edge in self.bins]
         return [f"under {edges[0]}", *(f"{a} to under {b}" for a, b in pairwise(edges)), f"{edges[-1]} or more"]
 
     @cached_property
@@ -81,53 +105,25 @@ class Attribute(Input):
     def position(self, value: object) -> int | None:
         if not isinstance(value, str | int | float):
             return None
-        if self.bins and not isinstance(value, bool):
-            with suppress(ValueError, OverflowError):
-                return bisect_right(self.bins, number) if math.isfinite(number := float(value)) else None
+        if self.bins and (number := _number(value)) is not None:
+            return bisect_right(self.bins, number)
         if isinstance(value, str) and len(value.strip()) > self.longest_spelling:
             return None
         spelling = canonical(value)
         return self.positions.get(spelling if spelling in self.positions else _TRUTH_VALUES.get(spelling, spelling))
 
+    def stored(self, value: object) -> Value | None:
+        """Return what an instance keeps: a number, a category as it was sent, or a declared value's position."""
+        if self.type is None:
+            return self.position(value)
+        return _number(value) if self.type == "number" else _category(value)
 
-class Segments:
-    """Every combination of the attributes' values, numbered in row-major order."""
+    def shown(self, stored: Value | None) -> Value | None:
+        return stored if self.type or stored is None else self.labels[stored]
 
-    def __init__(self, attributes: Mapping[str, Attribute]) -> None:
-        self.attributes = attributes
-        self.shape = tuple(len(attribute.labels) for attribute in attributes.values())
-        self.count = math.prod(self.shape)
-
-    @cached_property
-    def labels(self) -> list[Segment]:
-        combinations = product(*(attribute.labels for attribute in self.attributes.values()))
-        return [dict(zip(self.attributes, values, strict=True)) for values in combinations]
-
-    def require_readable(self, context: Mapping[str, object]) -> None:
-        for name in self.attributes:
-            if isinstance(value := context.get(name), str) and len(value) > MAX_SENT_LENGTH:
-                raise InvalidInput(f"Must be at most {MAX_SENT_LENGTH:,} characters long", f"context.{name}")
-
-    def find(self, context: Mapping[str, object]) -> int | None:
-        index = 0
-        for (name, attribute), size in zip(self.attributes.items(), self.shape, strict=True):
-            position = attribute.position(context.get(name))
-            if position is None:
-                return None
-            index = index * size + position
-        return index
-
-    def unknown_values(self, context: Mapping[str, object]) -> dict[str, str | None]:
-        """Return the attributes that keep a context out of every segment, with their values.
-
-        None means that one is missing.
-        """
-        return {
-            name: None if context.get(name) is None else str(context[name])[:MAX_VALUE_LENGTH]
-            for name, attribute in self.attributes.items()
-            if attribute.position(context.get(name)) is None
-        }
-
-
-def segment_text(segment: Segment) -> str:
-    return ", ".join(f"{name}: {value}" for name, value in segment.items()) or "all cases"
+    def key(self, value: object) -> float | str | None:
+        """Return what rules compare, which is the same for all spellings of a value. None means that it is missing."""
+        stored = self.stored(value)
+        if self.type != "category" or stored is None:
+            return stored
+        return _TRUTH_VALUES.get(spelling := canonical(stored), spelling)
