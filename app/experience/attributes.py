@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import orjson
-from sqlalchemy import Text, cast, select
+from sqlalchemy import Text, cast, func, select
 
 from app.experience.codebook import Codebook
 from app.experiments.context.segments import Segment
@@ -44,13 +44,20 @@ def with_attributes(rows: Experience, experiment_id: int, ids: Ints, codebook: C
 
 
 def _attributes(experiment_id: int, ids: Ints, codebook: Codebook) -> Floats:
-    stored = select(Instance.id, cast(Instance.attributes, Text)).where(
+    """The database joins all ids and values into one JSON list, so Python never handles a row."""
+    line = cast(Instance.id, Text) + "," + func.trim(cast(Instance.attributes, Text), "[]", type_=Text)
+    lines = select(line.label("line")).where(
         Instance.experiment_id == experiment_id, Instance.id.between(int(ids[0]), int(ids[-1])), Instance.batch > 0
     )
+    joined = select(func.aggregate_strings(lines.order_by(Instance.id).subquery().c.line, ","))
     with db.engine.connect() as connection:
-        texts = dict(connection.execute(stored).cursor.fetchall())
-    deleted_meanwhile = orjson.dumps([None] * len(codebook.attributes)).decode()
-    return codebook.table([orjson.loads(texts.get(each, deleted_meanwhile)) for each in ids.tolist()])
+        cells = orjson.loads(f"[{connection.scalar(joined) or ''}]")
+    width = 1 + len(codebook.attributes)
+    found, *columns = (cells[column::width] for column in range(width))
+    table = np.full((len(ids), len(columns)), np.nan)  # An instance may have been deleted since it was read.
+    _, ours, theirs = np.intersect1d(ids, found, assume_unique=True, return_indices=True)
+    table[ours] = codebook.table(columns)[theirs]
+    return table
 
 
 def _shares(experiment_id: int, rows: Experience) -> Floats:

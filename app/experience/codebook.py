@@ -54,13 +54,13 @@ class Codebook:
     def is_number(self) -> tuple[bool, ...]:
         return tuple(name not in self._codes for name in self._names)
 
-    def table(self, stored: Sequence[Sequence[object]]) -> Floats:
-        """Turn instances' stored attributes into `Experience.attributes`."""
-        table = np.empty((len(stored), len(self._names)))
-        columns = zip(table.T, self.attributes.items(), zip(*stored, strict=True), strict=True)
-        for column, (name, attribute), values in columns:
+    def table(self, columns: Sequence[Sequence[object]]) -> Floats:
+        """Turn each attribute's stored values into `Experience.attributes`."""
+        table = np.empty((len(columns[0]), len(columns)))
+        for column, (name, attribute), values in zip(table.T, self.attributes.items(), columns, strict=True):
             # Numbers, and the positions of declared values, are stored as the learner takes them.
-            column[:] = list(map(self._codes[name].__getitem__, values)) if attribute.type == "category" else values
+            numbers = map(self._codes[name].__getitem__, values) if attribute.type == "category" else values
+            column[:] = np.fromiter(numbers, np.float64, len(values))
         self._cases += len(table)
         self._has_value |= ~np.isnan(table).all(axis=0)
         return table

@@ -39,7 +39,7 @@ def test_routing_and_the_learner_agree_on_the_rule_of_every_case(rules):
     codebook = Codebook(Design(settings, ("old", "new"), 0, rules, None))
     encoded = codebook.encode(rules.labels)
 
-    table = codebook.table([[each.stored(case[name]) for name, each in ATTRIBUTES.items()] for case in CASES])
+    table = codebook.table([[each.stored(case[name]) for case in CASES] for name, each in ATTRIBUTES.items()])
 
     assert first_match(encoded, table).tolist() == [rules.find(case) for case in CASES]
     assert codebook.decode(encoded) == rules.labels
