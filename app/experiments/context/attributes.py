@@ -5,7 +5,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -16,6 +16,7 @@ from app.fields import Input, one_line
 MAX_VALUES = 1000  # Of one attribute.
 MAX_VALUE_LENGTH = 200
 MAX_SENT_LENGTH = 1000  # A case's value may be padded or decomposed, and so be longer than any that is declared.
+_SCALAR = (str, int, float)  # Building a union for each value would slow routing down.
 _TRAILING_ZEROS = 40  # A database may write a number with this many.
 _TRUTH_VALUES = {"1": "true", "0": "false"}
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
@@ -33,7 +34,7 @@ def canonical(value: object) -> str:
 
 
 def _declared_value(value: Any) -> Any:
-    if not isinstance(value, str | int | float) or (isinstance(value, float) and not math.isfinite(value)):
+    if not isinstance(value, _SCALAR) or (isinstance(value, float) and not math.isfinite(value)):
         raise ValueError("Must be text, a finite number, true or false")
     if len(one_line(str(value))) > MAX_VALUE_LENGTH:
         raise ValueError(f"Must be at most {MAX_VALUE_LENGTH} characters long")
@@ -44,7 +45,7 @@ Value = Annotated[Any, AfterValidator(_declared_value), WithJsonSchema({"type": 
 
 
 def _number(value: object) -> float | None:
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
+    if isinstance(value, bool) or not isinstance(value, _SCALAR):
         return None
     try:
         return number if math.isfinite(number := float(value)) else None
@@ -60,6 +61,11 @@ def _category(value: object) -> Value | None:
         return None if value is None else _declared_value(value)
     except ValueError:
         return None
+
+
+@lru_cache(4096, typed=True)
+def _category_key(value: Value) -> str:
+    return _TRUTH_VALUES.get(spelling := canonical(value), spelling)
 
 
 class Attribute(Input):
@@ -103,7 +109,7 @@ class Attribute(Input):
         return max(len(unicodedata.normalize("NFKD", spelling)) for spelling in self.positions) + _TRAILING_ZEROS
 
     def position(self, value: object) -> int | None:
-        if not isinstance(value, str | int | float):
+        if not isinstance(value, _SCALAR):
             return None
         if self.bins and (number := _number(value)) is not None:
             return bisect_right(self.bins, number)
@@ -124,6 +130,4 @@ class Attribute(Input):
     def key(self, value: object) -> float | str | None:
         """Return what rules compare, which is the same for all spellings of a value. None means that it is missing."""
         stored = self.stored(value)
-        if self.type != "category" or stored is None:
-            return stored
-        return _TRUTH_VALUES.get(spelling := canonical(stored), spelling)
+        return _category_key(stored) if self.type == "category" and stored is not None else stored
