@@ -35,12 +35,17 @@ class ImpatientConnection(psycopg.Connection[Any]):
             raise
 
 
+def _is_pooled(connection: ImpatientConnection) -> bool:
+    """A pooler such as PgBouncer greets its clients with a made-up process id, as it has no one server to name."""
+    return connection.execute("SELECT pg_backend_pid()").fetchone() != (connection.info.backend_pid,)
+
+
 def prepare(engine: Engine, lock_timeout: float) -> None:
     # The limits are set in each transaction, which costs no extra round trip and also works through PgBouncer.
     begin_writing = (
         f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{lock_timeout}s';"
         f" SET LOCAL idle_in_transaction_session_timeout = '{ABANDONED_SECONDS}s';"
-        # Force the use of indexes. The planner would scan a table that has grown since its statistics were taken.
+        # Force the use of indexes. A prepared plan that scans a new, empty table would be kept as the table fills.
         " SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;"
         " SET LOCAL jit = off"
     )
@@ -48,9 +53,12 @@ def prepare(engine: Engine, lock_timeout: float) -> None:
     @event.listens_for(engine, "do_connect")
     def connect(_dialect: object, _record: object, args: list[Any], options: dict[str, Any]) -> ImpatientConnection:
         options.setdefault("connect_timeout", int(lock_timeout))
-        # Nothing is prepared. Behind PgBouncer the next transaction may get another server connection, where a prepared
-        # statement's name is unknown or stands for another client's statement.
-        return ImpatientConnection.connect(*args, prepare_threshold=None, **options)
+        connection = ImpatientConnection.connect(*args, autocommit=True, **options)
+        if _is_pooled(connection):
+            # The next transaction may get another server connection, where a prepared statement's name is unknown or
+            # stands for another client's statement. A direct connection keeps them, since they nearly halve its time.
+            connection.prepare_threshold = None
+        return connection
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
