@@ -7,16 +7,17 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from app.learning.advice import Advice
+from app.learning.attributes.discovery import discover
 from app.learning.data.experience import Experience
 from app.learning.data.replay import Replay
 from app.learning.data.sample import FairSample
 from app.learning.data.setup import Setup
-from app.learning.estimation.contrasts import fit_contrasts
+from app.learning.estimation.contrasts import Contrasts, fit_contrasts
 from app.learning.estimation.effects import Effects, estimate_effects
 from app.learning.estimation.posterior import Posterior
-from app.learning.estimation.reporting_gaps import discounted, reporting_gap
+from app.learning.estimation.reporting_gaps import discounted, reporting_gaps
 from app.learning.inference.guardrails import check_guardrails
-from app.learning.inference.verdict import expects_proof, judge
+from app.learning.inference.verdict import Grounds, judge
 from app.learning.later.lookahead import look_ahead
 from app.learning.later.step import LaterStep
 from app.learning.objective.durations import time_saved
@@ -50,35 +51,35 @@ def advise(
     for chunk in experience:
         sample.extend(chunk)
         replay.extend(chunk)
-    all_rows, latest = sample.rows, replay.contents()
+    found, latest = discover(setup, sample.rows, rng), replay.contents()
+    if found.setup is not setup:
+        sample.recount(found.setup, found.rows)
+    setup, all_rows = found.setup, found.rows
 
     ahead = look_ahead(setup, later_steps, all_rows, latest)
+    gaps = reporting_gaps(setup, ahead.rows)
+    guardrails = ahead.with_early_faults(check_guardrails(setup, ahead.rows, gaps))
     responses = find_responses(setup, parameters, ahead.rows, rng)
-    explained = explained_by_values(setup, responses, ahead.rows)
-    effects = estimate_effects(setup, ahead.rows, reward(setup, ahead.rows), explained, must_reverse=True)
-    gaps = [reporting_gap(setup, effects.rows, effects.blocks, index) for index in range(len(setup.metrics))]
+    explained, worth = explained_by_values(setup, responses, ahead.rows), reward(setup, ahead.rows)
+    effects = estimate_effects(
+        setup, ahead.rows, worth, explained=explained, outdated=guardrails.outdated, must_reverse=True
+    )
     effects = discounted(setup, effects, gaps)
     as_served, time = Posterior.of(setup, effects.contrasts), _time_saved(setup, effects)
     tunings, posterior = tune(setup, responses, effects, as_served)
     posterior = ahead.raise_posterior(setup, posterior)
 
-    guardrails = ahead.with_early_faults(check_guardrails(setup, ahead.rows, gaps))
-    proving = effects
+    grounds = found.grounds(effects, guardrails.may_win, _fit_reward)
     if len(tuned := since_tuned(responses, effects.rows)) < len(effects.rows):
-        proving = discounted(setup, Effects.of(setup, tuned, reward(setup, tuned)), gaps)
-    verdict = judge(
-        setup,
-        proving.contrasts,
-        posterior,
-        guardrails,
-        changes=int(effects.changed.sum()),
-        provable=_has_all_metrics(setup, all_rows),
-    )
-    verdict = ahead.lasting(verdict, posterior)
+        grounds = Grounds(_fit_reward(setup, tuned))
+    changes, provable = int(effects.changed.sum()), _has_all_metrics(setup, all_rows)
+    verdict = ahead.lasting(judge(setup, grounds, posterior, guardrails, changes=changes, provable=provable), posterior)
     agent = train_agent(setup, effects, posterior, rng) if len(effects.rows) else np.ones(setup.table)
-    has_enough = verdict.proven or expects_proof(setup, proving.contrasts, ~guardrails.flagged)
+    has_enough = verdict.proven or grounds.promise_a_proof(setup, ~guardrails.flagged)
     needs_control = not has_enough and not is_searching(responses, tunings)
-    shares = propose_shares(setup, agent, effects, posterior, guardrails, verdict, needs_control=needs_control)
+    shares = propose_shares(
+        setup, agent, effects, posterior, guardrails, verdict, needs_control=needs_control, wanted=found.wanted
+    )
 
     evidence = gather_evidence(setup, sample, effects, as_served, time)
     metrics = tuple(metric_evidence(setup, effects, index) for index in range(len(setup.metrics)))
@@ -89,7 +90,7 @@ def advise(
     whole = effects if len(effects.rows) == len(all_rows) else Effects.of(setup, all_rows, reward(setup, all_rows))
     so_far = time if whole is effects else _time_saved(setup, whole)
     return Advice(
-        rules=setup.rules,
+        rules=found.rules,
         allocation=shares,
         verdict=verdict,
         time_saved=time_saved_per_case(setup, time, verdict, sample.started),
@@ -102,6 +103,10 @@ def advise(
         metrics=metrics,
         trades=traded,
     )
+
+
+def _fit_reward(setup: Setup, rows: Experience) -> Contrasts:
+    return discounted(setup, Effects.of(setup, rows, reward(setup, rows)), reporting_gaps(setup, rows)).contrasts
 
 
 def _time_saved(setup: Setup, effects: Effects) -> Posterior:

@@ -32,8 +32,8 @@ SELECT {process}, hash || '-stored', {experiment}, 1, {stored_segment}, variant,
 FROM placed
 """
 _COUNT = """
-INSERT INTO tallies (experiment_id, batch, variant, started, completed, failed, cancelled, void, deleted)
-SELECT experiment_id, batch, variant, count(*), count(outcome), 0, 0, 0, 0 FROM instances
+INSERT INTO tallies (experiment_id, batch, variant, started, completed, failed, cancelled, void, deleted, changes)
+SELECT experiment_id, batch, variant, count(*), count(outcome), 0, 0, 0, 0, count(*) FROM instances
 WHERE experiment_id = {experiment} GROUP BY experiment_id, batch, variant
 """
 

@@ -104,6 +104,16 @@ def test_a_repaired_variant_is_cleared():
     assert after.verdict.winner.tolist() == [1]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_repair_shows_in_the_time_saved_though_the_reward_never_reversed(seed):
+    broken, repaired = [[takes(1), takes(0.6, fails=0.25)]], [[takes(1), takes(0.6)]]
+    trial = evenly(trial_of(*broken, cases=1200, seed=seed, changes={400: repaired}))
+
+    for cases in (800, 1000, 1200):
+        advice = advice_on(trial.experience(wait=100 * HOUR)[:cases], trial.setup)
+        assert advice.time_saved.estimate / HOUR == pytest.approx(0.45, abs=0.12)
+
+
 def test_at_low_volume_the_default_keeps_cases_until_the_gain_is_proven():
     trial = trial_of([takes(1), takes(0.7)], cases=400, per_hour=1, batch_size=20)
 

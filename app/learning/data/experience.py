@@ -34,6 +34,7 @@ class Experience:
     metrics: Floats | None = None  # Instance by declared metric; NaN where missing.
     attributes: Floats | None = None  # With open attributes: instance by attribute, as in `data.rules`.
     shares: Floats | None = None  # With them too: instance by variant, the probabilities that it was drawn from.
+    prognosis: Floats | None = None  # What they foretell of its reward. The learner fills this in.
 
     def __len__(self) -> int:
         return len(self.segment)

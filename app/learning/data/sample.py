@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.learning.data.arrays import Floats
+from app.learning.data.arrays import Bools, Floats, ratio
 from app.learning.data.experience import Experience
 from app.learning.data.setup import Setup
 
@@ -32,6 +32,17 @@ class FairSample:
     @property
     def rows(self) -> Experience:
         return Experience.joined([self._thinned(*part)[0] for part in self._parts] or [Experience.empty()])
+
+    def recount(self, setup: Setup, rows: Experience) -> None:
+        """Spreads each variant's counts over segments that were found in its sample, `rows`."""
+
+        def spread(counts: Floats, counted: Bools | None) -> Floats:
+            sampled = setup.total(rows, counted)
+            running_total = (ratio(sampled, sampled.sum(axis=0)) * counts.sum(axis=0)).cumsum(axis=0)
+            return np.diff(running_total.round(), axis=0, prepend=0)
+
+        self.started, self.running = spread(self.started, None), spread(self.running, rows.running)
+        self.failed = spread(self.failed, rows.failed)
 
     def _thinned(self, rows: Experience, lots: Floats) -> tuple[Experience, Floats]:
         """A cell's share only ever falls, so whatever is dropped now would be dropped later too."""

@@ -21,14 +21,9 @@ class Blocks:
 
     @classmethod
     def of(cls, setup: Setup, rows: Experience) -> Blocks:
-        order = order_by(rows.segment)
-        segment, batch = rows.segment[order], rows.batch[order]
-        new_segment = np.diff(segment, prepend=-1) != 0
-        new_batch = new_segment | (np.diff(batch, prepend=0) != 0)
-        run = np.cumsum(new_batch) - 1
-        has_moved = np.bincount(run, _share_moves(setup, rows)[order] > SAME_SHARES)[run] > 0
-        stretch = np.cumsum(new_segment | (new_batch & has_moved)) - 1
-
+        stretch = _stretches(setup, rows)
+        order = order_by(stretch)
+        segment, stretch = rows.segment[order], stretch[order]
         sizes = np.bincount(stretch)
         pieces = -(-sizes // BLOCK)
         place = np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[stretch]
@@ -55,6 +50,23 @@ class Blocks:
         fewest = np.where(setup.total(rows)[segment] > 0, cases, np.inf).min(axis=1)
         # A stretch that lacks a variant counts only if all do.
         return ratio(fewest[self.stretch] + 1e-6, cases[self.stretch, rows.variant])
+
+
+def _stretches(setup: Setup, rows: Experience) -> Ints:
+    """Per case, numbered segment by segment."""
+    if rows.shares is not None:
+        # Under earlier rules, the cases of one segment were routed with different shares even within a batch.
+        rounded = np.rint(np.sqrt(rows.shares) * 5 / SAME_SHARES)
+        code = (rounded * np.random.default_rng(0).random(rounded.shape[1:])).sum(axis=1)
+        return np.asarray(np.unique(rows.segment + 1j * code, return_inverse=True)[1], np.int64)
+    order = order_by(rows.segment)
+    new_segment = np.diff(rows.segment[order], prepend=-1) != 0
+    new_batch = new_segment | (np.diff(rows.batch[order], prepend=0) != 0)
+    run = np.cumsum(new_batch) - 1
+    has_moved = np.bincount(run, _share_moves(setup, rows)[order] > SAME_SHARES)[run] > 0
+    stretch = np.empty_like(order)
+    stretch[order] = np.cumsum(new_segment | (new_batch & has_moved)) - 1
+    return stretch
 
 
 def _share_moves(setup: Setup, rows: Experience) -> Floats:

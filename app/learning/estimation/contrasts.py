@@ -61,6 +61,8 @@ def fit_contrasts(setup: Setup, rows: Experience, blocks: Blocks, objective: Obj
     shares = table.variance / total_variance[:, None]
     revealed = shares.cumsum(axis=1)[rows.segment, ageing.reached - 1]
     unit = np.sqrt(total_variance)[rows.segment]
+    foretold = unit * _foretold(rows, blocks, outcome / unit, revealed)
+    outcome -= revealed * foretold
     overall, dispersion = _dispersion(setup, rows, blocks, outcome / unit, revealed)
 
     # Block by variant by band: the cases that have passed the band, and the sum of their moves in it.
@@ -69,6 +71,10 @@ def fit_contrasts(setup: Setup, rows: Experience, blocks: Blocks, objective: Obj
     cases, at_risk = (ageing.entered(group, groups, at_risk=flag).reshape(shape) for flag in (False, True))
     ends, worth = (ageing.ended(group, groups, power).reshape(shape) for power in (0, 1))
     moves = worth + (at_risk - ends) * after - at_risk * before
+    if rows.prognosis is not None:
+        moves -= shares[blocks.segment, None] * ageing.entered(group, groups, at_risk=False, weight=foretold).reshape(
+            shape
+        )
     weight = 1 / dispersion[blocks.segment, :, None]
     effects, inverse = _least_squares(setup, blocks, cases * weight, moves * weight)
     cases, at_risk, ends, moves = (_by_segment(setup, blocks, each) for each in (cases, at_risk, ends, moves))
@@ -95,6 +101,16 @@ def fit_contrasts(setup: Setup, rows: Experience, blocks: Blocks, objective: Obj
         eventual_variance=_of_differences(inverse[:, 0]) * total_variance[:, None, None],  # All have passed band 0.
         residuals=Residuals(residual, revealed),
     )
+
+
+def _foretold(rows: Experience, blocks: Blocks, outcome: Floats, revealed: Floats) -> Floats:
+    """Per case, the part of its worth that its prognosis explains within blocks (analysis of covariance)."""
+    if rows.prognosis is None:
+        return np.zeros(len(rows))
+    covariate = revealed * rows.prognosis - blocks.mean(revealed * rows.prognosis)
+    # A prognosis that explains no more than chance gets a slope near 0, however small its own values are.
+    score, information = covariate @ outcome, covariate @ covariate
+    return rows.prognosis * ratio(score, information) * ratio(score**2, score**2 + information)
 
 
 def _least_squares(setup: Setup, blocks: Blocks, cases: Floats, moves: Floats) -> tuple[Floats, Floats]:

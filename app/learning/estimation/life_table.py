@@ -32,10 +32,10 @@ class Ageing:
         has_ended = ~rows.running & (ends_in < reached)
         return cls(len(edges), reached, np.where(has_ended, ends_in, len(edges)), objective.worth(rows) * has_ended)
 
-    def entered(self, group: Ints, groups: int, *, at_risk: bool) -> Floats:
+    def entered(self, group: Ints, groups: int, *, at_risk: bool, weight: Floats | None = None) -> Floats:
         """Group by band: the cases that have passed the band or, `at_risk`, those of them that ran when it began."""
         passed = np.minimum(self.reached, self.ends_in + 1) if at_risk else self.reached
-        return sum_onwards(sum_by(group * (self.bands + 1) + passed, None, (groups, self.bands + 1)))[:, 1:]
+        return sum_onwards(sum_by(group * (self.bands + 1) + passed, weight, (groups, self.bands + 1)))[:, 1:]
 
     def ended(self, group: Ints, groups: int, power: int) -> Floats:
         """Group by band: the number of cases that ended there, or the sum of their worth or of its square."""

@@ -17,9 +17,13 @@ REAL_GAP = 0.01  # A gap in reporting counts once chance is less likely than thi
 NOTABLE_GAP = 0.1  # People are told of a gap from this share on.
 
 
-def reporting_gap(setup: Setup, rows: Experience, blocks: Blocks, index: int) -> Floats:
-    """Segment by variant: the share of the best rival's reports of that metric that it lacks."""
-    contrasts = fit_contrasts(setup, rows, blocks, metric_reported(setup, rows, index))
+def reporting_gaps(setup: Setup, rows: Experience) -> list[Floats]:
+    """Per metric, segment by variant: the share of the best rival's reports that it lacks."""
+    return [_gap(setup, rows, index) for index in range(len(setup.metrics))]
+
+
+def _gap(setup: Setup, rows: Experience, index: int) -> Floats:
+    contrasts = fit_contrasts(setup, rows, Blocks.of(setup, rows), metric_reported(setup, rows, index))
     posterior = Posterior.of(setup, contrasts)
     effect = posterior.mean * (posterior.no_effect < REAL_GAP)
     rate = contrasts.level_by_variant(setup.total(rows), effect).clip(0, 1)

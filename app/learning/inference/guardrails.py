@@ -30,6 +30,7 @@ class Guardrails:
     overall_only: dict[str, Bools]  # The flag is proven over all segments together, but not by this one's cases.
     suspects: dict[str, Bools]  # By flag: it looks worse short of proof, or lacks reports that might show it.
     unsettled: Bools  # Harm to a metric or to the deadline is not ruled out yet.
+    outdated: Bools  # Per case, not per cell: it ran before its variant began or ceased to fail or get stuck.
 
     @cached_property
     def flagged(self) -> Bools:
@@ -50,9 +51,11 @@ def check_guardrails(setup: Setup, rows: Experience, gaps: list[Floats]) -> Guar
     guarded = [index for index in range(len(gaps)) if setup.metrics[index].guardrail]
     error_rate = ERROR_RATE / max(len(objectives) + len(guarded) + (setup.deadline is not None), 1)
     flags, overall_only, suspects, unsettled = {}, {}, {}, np.zeros(setup.table, np.bool_)
+    outdated = np.zeros(len(rows), np.bool_)
     for name, objective in objectives.items():
-        harm = _Harm(setup, estimate_effects(setup, rows, objective).contrasts)
-        flags[name], overall_only[name] = harm.proven(error_rate)
+        effects = estimate_effects(setup, rows, objective)
+        flags[name], overall_only[name] = _Harm(setup, effects.contrasts).proven(error_rate)
+        outdated |= effects.outdated & (name != "worse_tail")  # Slow cases come and go with the season.
     if setup.deadline is not None:
         judged, on_time = durations.punctuality(rows, setup.deadline)
         harm = _Harm(setup, contrasts := estimate_effects(setup, judged, on_time).contrasts)
@@ -67,7 +70,7 @@ def check_guardrails(setup: Setup, rows: Experience, gaps: list[Floats]) -> Guar
         flags[name], overall_only[name] = harm.proven(error_rate)
         suspects[name] = harm.proven(SUSPECT)[0] | (gap - gap[:, [setup.default]] >= NOTABLE_GAP)
         unsettled |= harm.is_possible() & (objective.risk > 0 or objective.lag < setup.metrics[index].wait / 2)
-    return Guardrails(flags, overall_only, suspects, unsettled & setup.challengers)
+    return Guardrails(flags, overall_only, suspects, unsettled & setup.challengers, outdated)
 
 
 class _Harm:

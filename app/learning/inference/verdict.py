@@ -1,5 +1,9 @@
 """Which variant to recommend in each segment, how sure that is, and what is proven."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
 import numpy as np
 from scipy.special import logsumexp
 
@@ -14,8 +18,33 @@ NEEDLESS_SWITCH = 0.2  # The most that the chance of a switch gaining nothing ma
 SPARE_EVIDENCE = 2  # Proof is expected once the cases that have started promise this many times what it takes.
 
 
+@dataclass(frozen=True)
+class Grounds:
+    """What proofs may rest on. Usually both are the segments' own contrasts."""
+
+    for_winners: Contrasts
+    for_a_gain: Sequence[tuple[Setup, Contrasts]] = ()  # Other comparisons, if the segments were found in the data.
+
+    def prove_a_gain(self, setup: Setup, chosen: Bools) -> bool:
+        return self._evidence(setup, chosen, _sure_lead) >= 1 / ERROR_RATE
+
+    def promise_a_proof(self, setup: Setup, eligible: Bools) -> bool:
+        """Whether the cases that have started will prove a gain, if they go on as they have so far."""
+        return self._evidence(setup, eligible, _eventual_lead) >= SPARE_EVIDENCE / ERROR_RATE
+
+    def _evidence(self, setup: Setup, counted: Bools, lead: Callable[[Contrasts, int], tuple[Floats, Floats]]) -> float:
+        if not self.for_a_gain:
+            return _gain_evidence(setup, self.for_winners, *lead(self.for_winners, setup.default), counted)
+        anywhere, evidence = counted.any(axis=0, keepdims=True), []
+        for own, contrasts in self.for_a_gain:
+            # A comparison of other variants than the experiment's has left out those that must not count.
+            counts = anywhere if own.variants == setup.variants else own.challengers[None]
+            evidence.append(_gain_evidence(own, contrasts, *lead(contrasts, own.default), counts))
+        return fmean(evidence)
+
+
 def judge(
-    setup: Setup, contrasts: Contrasts, posterior: Posterior, guardrails: Guardrails, *, changes: int, provable: bool
+    setup: Setup, grounds: Grounds, posterior: Posterior, guardrails: Guardrails, *, changes: int, provable: bool
 ) -> Verdict:
     segments = np.arange(setup.segments)
     # An e-value that has crossed its threshold once is proof for good, unless a variant has changed since.
@@ -26,12 +55,11 @@ def judge(
     recommended = np.where(worthy.any(axis=1), np.where(worthy, posterior.mean, -np.inf).argmax(axis=1), setup.default)
     chosen = np.equal(recommended[:, None], np.arange(len(setup.variants)))
 
-    # A proof must hold even if the variant's cases never end at the ages that nobody has seen yet.
-    lead = contrasts.effect[:, :, None] - contrasts.effect[:, None, :] - contrasts.at_stake
-    against_default = lead[:, :, setup.default], contrasts.variance[:, :, setup.default]
-    is_proven = _gain_evidence(setup, contrasts, *against_default, chosen) >= 1 / ERROR_RATE
-    proven = provable and bool(worthy.any()) and (is_proven or bool(upheld.any()))
+    proven = provable and bool(worthy.any()) and (bool(upheld.any()) or grounds.prove_a_gain(setup, chosen))
 
+    # A proof must hold even if the variant's cases never end at the ages that nobody has seen yet.
+    contrasts = grounds.for_winners
+    lead = contrasts.effect[:, :, None] - contrasts.effect[:, None, :] - contrasts.at_stake
     unit = contrasts.deviation[:, None]
     evidence = log_e_value(lead[segments, recommended] / unit, contrasts.variance[segments, recommended] / unit**2)
     beats = evidence >= np.log(np.prod(setup.table) / ERROR_RATE)
@@ -60,10 +88,12 @@ def _upheld(setup: Setup, posterior: Posterior, guardrails: Guardrails, standing
     return covered & ((posterior.beats_default(setup) >= 0.5) | (ahead >= max(ahead.max(), ERROR_RATE)))
 
 
-def expects_proof(setup: Setup, contrasts: Contrasts, eligible: Bools) -> bool:
-    """Whether the cases that have started will prove a gain, if they go on as they have so far."""
-    lead, variance = contrasts.effect / contrasts.revealed, contrasts.eventual_variance[:, :, setup.default]
-    return _gain_evidence(setup, contrasts, lead, variance, eligible) >= SPARE_EVIDENCE / ERROR_RATE
+def _sure_lead(contrasts: Contrasts, default: int) -> tuple[Floats, Floats]:
+    return contrasts.effect - contrasts.at_stake[:, :, default], contrasts.variance[:, :, default]
+
+
+def _eventual_lead(contrasts: Contrasts, default: int) -> tuple[Floats, Floats]:
+    return contrasts.effect / contrasts.revealed, contrasts.eventual_variance[:, :, default]
 
 
 def _gain_evidence(setup: Setup, contrasts: Contrasts, lead: Floats, variance: Floats, counted: Bools) -> float:

@@ -35,12 +35,15 @@ def propose_shares(
     verdict: Verdict,
     *,
     needs_control: bool,
+    wanted: Floats | None = None,
 ) -> Floats:
+    """`wanted` takes the place of the chances of being best, where these differ between the cases of a segment."""
     flagged, segments = guardrails.flagged, np.arange(setup.segments)
     leader = np.where(flagged, -np.inf, posterior.mean).argmax(axis=1)
     # Cases that are under way will tell their part anyway, so exploring is only for the doubt that they will leave.
     behind = ratio(posterior.lead, np.sqrt(posterior.eventual_variance))[segments, leader]
-    shares = normalised(agent * ndtr(-behind) ** SHARPNESS * ~flagged)
+    promise = ndtr(-behind) ** SHARPNESS
+    shares = normalised(agent * (promise if wanted is None else wanted + FLOOR * promise) * ~flagged)
     if setup.goal == "decide_soonest":
         shares = _spread(shares, leader, ~flagged & (behind < 2 * CLEAR_LEAD) & (verdict.winner < 0)[:, None])
     held = hold(setup, effects)[:, None]

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from app.learning.data.arrays import Floats
 from app.learning.data.experience import Experience
 from app.learning.data.metric import completed_reward
 from app.learning.data.setup import Setup
@@ -22,13 +23,10 @@ def examples(setup: Setup, experience: Experience) -> Iterator[str]:
     rows = experience[experience.mature(setup.scale.longest)]
     values, fill = rows.reports(len(setup.metrics)), partial(filled, setup, rows, spread=False)
     costs = 1 - rows.completed * completed_reward(setup.metrics, setup.scale.reward(rows.duration), values, fill)
-    writer = ExampleWriter(setup)
-    columns = (column.tolist() for column in (rows.segment, rows.variant, costs, rows.probability))
-    for index, row in enumerate(zip(*columns, strict=True)):
-        lines = writer.labelled(*row)
-        if rows.attributes is not None:
-            lines[0] = _open_context(setup, rows.attributes[index].tolist())
-        yield "\n".join(lines) + "\n\n"
+    writer = ExampleWriter(setup, rows.attributes)
+    context = rows.segment if rows.attributes is None else np.arange(len(rows))
+    for row in zip(*(column.tolist() for column in (context, rows.variant, costs, rows.probability)), strict=True):
+        yield "\n".join(writer.labelled(*row)) + "\n\n"
 
 
 def _open_context(setup: Setup, values: list[float]) -> str:
@@ -42,8 +40,13 @@ def _open_context(setup: Setup, values: list[float]) -> str:
 
 
 class ExampleWriter:
-    def __init__(self, setup: Setup) -> None:
+    """A context is a segment or, with open attributes, a row of `attributes`."""
+
+    def __init__(self, setup: Setup, attributes: Floats | None = None) -> None:
         self._actions = [f"|Variant v{variant}" for variant in range(len(setup.variants))]
+        if attributes is not None:
+            self._contexts = [_open_context(setup, row) for row in attributes.tolist()]
+            return
         # A lone attribute says no more than the segment does.
         values = np.ndindex(setup.shape) if len(setup.shape) > 1 else [()] * setup.segments
         self._contexts = [
@@ -51,14 +54,14 @@ class ExampleWriter:
             for segment, row in enumerate(values)
         ]
 
-    def unlabelled(self, segment: int) -> list[str]:
-        return [self._contexts[segment], *self._actions]
+    def unlabelled(self, context: int) -> list[str]:
+        return [self._contexts[context], *self._actions]
 
-    def labelled(self, segment: int, variant: int, cost: float, probability: float) -> list[str]:
-        lines = self.unlabelled(segment)
-        lines[variant + 1] = self.served_only(segment, variant, cost, probability)[1]
+    def labelled(self, context: int, variant: int, cost: float, probability: float) -> list[str]:
+        lines = self.unlabelled(context)
+        lines[variant + 1] = self.served_only(context, variant, cost, probability)[1]
         return lines
 
-    def served_only(self, segment: int, variant: int, cost: float, probability: float) -> list[str]:
+    def served_only(self, context: int, variant: int, cost: float, probability: float) -> list[str]:
         """Training regresses on the labelled action alone; leaving out the others saves parsing and scoring them."""
-        return [self._contexts[segment], f"0:{cost:.6g}:{probability:.6g} {self._actions[variant]}"]
+        return [self._contexts[context], f"0:{cost:.6g}:{probability:.6g} {self._actions[variant]}"]

@@ -10,6 +10,7 @@ from app.learning.data.metric import FLAG_PREFIX
 from app.learning.data.setup import Setup, Verdict
 from app.learning.estimation.effects import Effects
 from app.learning.inference.guardrails import MISSES_DEADLINE, Guardrails
+from app.learning.policy.shares import CONTROL
 from app.learning.report.evidence import Evidence
 from app.wording import duration_text
 
@@ -71,22 +72,27 @@ class Explainer:
         elif leader == default:
             yield f"No other variant has shown itself to be better, so {name} {gets}. It is {odds}."
         else:
-            yield f"{name} leads so far, though that may change: it is {odds}. It {gets}."
+            recommended = self.setup.variants[self.verdict.recommended[segment]]
+            yield f"{name} leads so far and {gets}. That may well be chance, so {recommended} is still recommended."
         yield from self._reason_for_the_rest(segment, leader)
 
     def _reason_for_the_rest(self, segment: int, leader: int) -> Iterator[str]:
         default, kept = self.setup.variants[self.setup.default], self.shares[segment, self.setup.default]
         if self.shares[segment, leader] > 1 - NOTICEABLE or self.guardrails.suspect[segment].any():
             return
-        if np.delete(self.effects.recheck, leader).any():
+        rival = int(np.where(np.arange(len(self.setup.variants)) == leader, 0, self.shares[segment]).argmax())
+        if np.delete(self.effects.recheck, leader).any() and self.evidence.started[segment].any():
             yield "Results have moved lately, so more cases run side by side to show whether a variant has changed."
         elif self.setup.goal == "decide_soonest":
             yield "The shares stay spread so that proof comes soonest."
         elif leader != self.setup.default and self.guardrails.unsettled[segment, leader]:
             names = " and ".join(map(_subject, self.guardrails.suspects))
             yield f"{default} keeps {_share(kept)} until it is clear that {names} does not get worse."
-        elif leader != self.setup.default and kept > NOTICEABLE:
+        elif rival == self.setup.default and NOTICEABLE < kept < CONTROL + NOTICEABLE:
             yield f"{default} keeps {_share(kept)}, since a gain can be proven only by comparison."
+        else:
+            share = _share(self.shares[segment, rival])
+            yield f"{self.setup.variants[rival]} gets {share}, since it may yet turn out better."
 
     def _recommendation(self, segment: int) -> Iterator[str]:
         choice, leader = int(self.verdict.recommended[segment]), self._leader(segment)
@@ -97,7 +103,12 @@ class Explainer:
         elif np.count_nonzero(self.guardrails.may_win[segment]) == 1:
             return
         elif not self.evidence.started[segment].any():
-            yield "No cases ran here." + " This goes by the other segments." * bool(self.evidence.started.any())
+            others = "speak for it" if choice != self.setup.default else "give no clear reason to switch"
+            yield (
+                f"No cases ran here, and the other segments {others}."
+                if self.evidence.started.any()
+                else "No cases ran."
+            )
         elif choice != self.setup.default:
             yield f"It is {odds}."
         elif self.chance[segment, leader] > max(0.5, self.chance[segment, choice]):

@@ -22,10 +22,12 @@ def find_warnings(setup: Setup, latest: Experience, gaps: list[Floats]) -> list[
 
 
 def _served_counts(setup: Setup, rows: Experience) -> Iterator[str]:
-    rows = rows[np.isin(rows.batch, list(setup.policies))]
-    expected = np.zeros(len(setup.variants))
-    for batch, table in setup.policies.items():
-        expected += np.bincount(rows.segment[rows.batch == batch], minlength=setup.segments) @ table
+    if rows.shares is None:
+        rows, expected = rows[np.isin(rows.batch, list(setup.policies))], np.zeros(len(setup.variants))
+        for batch, table in setup.policies.items():
+            expected += np.bincount(rows.segment[rows.batch == batch], minlength=setup.segments) @ table
+    else:
+        expected = rows.shares.sum(axis=0)
     served = np.bincount(rows.variant, minlength=len(expected))
     counts, means = np.array([served, len(rows) - served]), np.array([expected, len(rows) - expected]).clip(1e-9)
     deviance = 2 * rel_entr(counts, means).sum(axis=0)

@@ -19,7 +19,8 @@ def test_an_unsure_leader_that_gets_most_cases_is_called_the_leader():
     advice = advice_where_new_takes(0.925)
 
     assert advice.allocation[0, 1] > 0.6
-    assert advice.explanations[0].startswith("new leads so far, though that may change")
+    assert advice.explanations[0].startswith("new leads so far and gets")
+    assert "so current is still recommended" in advice.explanations[0]
 
 
 def test_keeping_the_default_names_a_rival_that_is_likelier_to_be_best():
