@@ -113,7 +113,8 @@ class Trees:
             )
             / values.size
         )
-        return np.where(prior > 0, np.vstack([splits, values]) + np.log(prior + 1e-300), -np.inf)
+        log_odds: Floats = np.where(prior > 0, np.vstack([splits, values]) + np.log(prior + 1e-300), -np.inf)
+        return log_odds
 
 
 def _log_bayes_factor(score: Floats, information: Floats, deviation: float) -> Floats:
