@@ -5,15 +5,20 @@ from itertools import pairwise
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
 
 
-def duration_text(seconds: float) -> str:
-    """The two largest units of a duration, such as "3 d 4 h"."""
+def duration_text(seconds: float, working: bool = False) -> str:
+    """The two largest units of a duration, such as "3 d 4 h". Working time has no days, as theirs are not 24 hours."""
     if seconds < 0:
-        return "-" + duration_text(-seconds)
-    for (unit, size), (next_unit, next_size) in pairwise(_UNITS):
+        return "-" + duration_text(-seconds, working)
+    for (unit, size), (next_unit, next_size) in pairwise(_UNITS[working:]):
         whole, rest = divmod(round(seconds / next_size), size // next_size)
         if whole:
             return f"{whole:,} {unit} {rest} {next_unit}" if rest else f"{whole:,} {unit}"
     return f"{seconds:.2g} s"
+
+
+def named_duration_text(seconds: float, working: bool) -> str:
+    """For a sentence that may be read on its own, and so must say which time it means."""
+    return duration_text(seconds, working) + " of working time" * working
 
 
 def number_text(value: float) -> str:

@@ -43,7 +43,7 @@ class History(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     created_at: Mapped[datetime]
     report: Mapped[dict[str, Any]] = mapped_column(Json)
-    cases: Mapped[bytes] = mapped_column(deferred=True)  # A NumPy .npz archive: `durations` and `finished`.
+    cases: Mapped[bytes] = mapped_column(deferred=True)  # A NumPy .npz archive of the fields of `PastCases`.
 
 
 class Experiment(Base):

@@ -1,28 +1,45 @@
 """`variantry simulate`: what an experiment would take and cost, before it is run."""
 
+import json
 import math
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 
+from app.calendars.counting import ELAPSED, Counting, counting_of
+from app.calendars.settings import Calendar
 from app.cli.history import HISTORY_FILE, reading_options
+from app.errors import InvalidInput
+from app.experiments.histories import durations_in
+from app.fields import parse
 from app.history.options import ReadOptions
 from app.history.reader import read_history
 from app.learning.estimation.kaplan_meier import censored_quantiles
 from app.simulation.forecast import FINE_STEPS, GOALS, Forecast, Guess, classic_test, forecast
 from app.simulation.plot import draw, typical
-from app.wording import duration_text
+from app.wording import duration_text, named_duration_text
 
 HOUR, DAY = 3600, 86400
+USUAL_YEARS = datetime(2024, 1, 1, tzinfo=UTC), datetime(2028, 1, 1, tzinfo=UTC)  # They show how much time is worked.
 
 
 def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
     if value is not None and not math.isfinite(value):
         raise click.BadParameter("must be a number")
     return value
+
+
+def _calendar(_: click.Context, __: click.Parameter, text: str | None) -> Counting:
+    try:
+        return counting_of(None if text is None else parse(Calendar, json.loads(text)))
+    except json.JSONDecodeError as error:
+        raise click.BadParameter(f"must be JSON: {error}") from error
+    except InvalidInput as error:
+        raise click.BadParameter(f"{error.field}: {error.message}") from error
 
 
 @click.command()
@@ -48,6 +65,9 @@ def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float
     metavar="HOURS",
     help="The time within which cases are promised to end.",
 )
+@click.option(
+    "--calendar", "time", callback=_calendar, metavar="JSON", help="Count working time only, as the setting does."
+)
 @click.option("--batch-size", default=100, type=click.IntRange(1), show_default=True)
 @click.option("--cases", type=click.IntRange(10, 1_000_000), help="How far to simulate. By default, past a decision.")
 @click.option("--runs", default=20, type=click.IntRange(1, 1000), show_default=True, help="Experiments per goal.")
@@ -63,6 +83,7 @@ def simulate(
     faster: float,
     cases_per_day: float | None,
     deadline: float | None,
+    time: Counting,
     batch_size: int,
     cases: int | None,
     runs: int,
@@ -76,14 +97,12 @@ def simulate(
     """
     if plot.suffix.lower() != ".svg" or not plot.parent.is_dir():
         raise click.BadParameter("name an .svg file in a folder that exists", param_hint="--plot")
-    guess = replace(
-        _guess(file, read_options, faster, cases_per_day, batch_size), deadline=deadline and deadline * HOUR
-    )
+    guess = _guess(file, read_options, faster, cases_per_day, batch_size, time)
+    guess, working = replace(guess, deadline=deadline and deadline * HOUR), time is not ELAPSED
     cases = cases or guess.horizon
     title = f"If the new variant takes {abs(faster):g}% {'less' if faster > 0 else 'more'} time"
-    click.echo(
-        f"{title}, {duration_text(guess.seconds_apart)} per case, at {DAY / guess.interarrival:,.4g} cases a day:"
-    )
+    apart = named_duration_text(guess.seconds_apart, working)
+    click.echo(f"{title}, {apart} per case, at {DAY / guess.interarrival:,.4g} cases a day:")
     if guess.deadline:
         old, new = guess.late_shares(guess.deadline)
         click.echo(f"{new:.1%} of its cases would miss the deadline, against {old:.1%} of the default's.")
@@ -94,7 +113,7 @@ def simulate(
 
     for name, result in forecasts.items():
         click.echo(f"\n{name}")
-        for label, text in _describe(guess, result, cases, simulated=name.startswith("Goal")):
+        for label, text in _describe(guess, result, cases, working, simulated=name.startswith("Goal")):
             click.echo(f"  {label:<14}{text}")
     try:
         plot.write_text(draw(title, forecasts, guess.interarrival), encoding="utf-8")
@@ -104,21 +123,26 @@ def simulate(
     click.echo(f"Plot: {plot}")
 
 
-def _guess(file: Path, options: ReadOptions, faster: float, cases_per_day: float | None, batch_size: int) -> Guess:
+def _guess(
+    file: Path, options: ReadOptions, faster: float, cases_per_day: float | None, batch_size: int, time: Counting
+) -> Guess:
     reading = read_history(file, options)
-    quantiles = censored_quantiles(reading.durations, reading.finished, FINE_STEPS)
+    if time is not ELAPSED and reading.starts is None:
+        raise click.UsageError(f"{file} does not say when each case started, so it cannot take a calendar.")
+    quantiles = censored_quantiles(durations_in(reading, time), reading.finished, FINE_STEPS)
     if quantiles is None:
         raise click.ClickException(f"Too many cases in {file} are still open. Use an export that reaches further back.")
     interarrival = DAY / cases_per_day if cases_per_day else reading.report.interarrival
     if not interarrival:
         raise click.UsageError(f"{file} does not say how often cases start. Add --cases-per-day.")
-    guess = Guess(quantiles, 1 - faster / 100, interarrival, batch_size)
+    counted = time.seconds(*USUAL_YEARS) / ELAPSED.seconds(*USUAL_YEARS)
+    guess = Guess(quantiles, 1 - faster / 100, interarrival, batch_size, counted=counted)
     if math.isinf(guess.test_size):
         raise click.BadParameter("both variants would earn the same reward, so neither can win", param_hint="--faster")
     return guess
 
 
-def _describe(guess: Guess, result: Forecast, cases: int, simulated: bool) -> Iterator[tuple[str, str]]:
+def _describe(guess: Guess, result: Forecast, cases: int, working: bool, simulated: bool) -> Iterator[tuple[str, str]]:
     milestones = [("90% sure", result.recommended_after)] if simulated else []
     for label, after in [*milestones, ("Proven", result.proven_after)]:
         usually, nearly_always = typical(after), typical(after, 0.9)
@@ -131,10 +155,8 @@ def _describe(guess: Guess, result: Forecast, cases: int, simulated: bool) -> It
         else:
             yield label, f"after {_span(guess, usually)}; 9 times in 10 within {_span(guess, nearly_always)}"
     slower = result.on_slower[-1]
-    yield (
-        "Cost",
-        f"{slower:,.0f} cases on the slower variant, {duration_text(slower * guess.seconds_apart)} lost in all",
-    )
+    lost = named_duration_text(slower * guess.seconds_apart, working)
+    yield "Cost", f"{slower:,.0f} cases on the slower variant, {lost} lost in all"
 
 
 def _span(guess: Guess, cases: float) -> str:

@@ -10,9 +10,10 @@ from app.engine_sync.connections import engine_slot, require_configured, tracked
 from app.errors import InvalidInput, TooLarge
 from app.experiments.histories import store_history
 from app.fields import Input, Name
-from app.history.report import Columns, Remarks, Report
+from app.history.report import Columns, PastCases, Remarks, Report
 from app.history.summary import summarise
 from app.runtime import now
+from models.types import microseconds
 
 MAX_CASES = 200_000
 
@@ -59,7 +60,8 @@ def import_history(name: str, wanted: HistoryImport) -> int:
         notes=remarks.notes,
         attributes=[],
     )
-    return store_history(durations, finished, report.model_dump(mode="json"))
+    started = np.array([microseconds(case.started_at) for case in kept])
+    return store_history(PastCases(durations, finished, started), report.model_dump(mode="json"))
 
 
 def _read(name: str, definition: str, since: datetime) -> dict[str, _Case]:

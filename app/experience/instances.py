@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import BigInteger, ColumnElement, Engine, Select, case, cast, func, select, type_coerce
 
+from app.calendars.counting import ELAPSED, Counting
 from app.errors import Conflict
 from app.experience.attributes import with_attributes
 from app.experience.codebook import Codebook
@@ -44,6 +45,7 @@ def learning_setup(experiment: Experiment, design: Design, previous: Verdict | N
         scale=design.scale,
         goal=design.settings.goal,
         guardrails=design.settings.guardrails,
+        working_time=design.has_calendar,
         deadline=design.deadline,
         automatic=design.automatic,
         final=experiment.state == "cool_off",
@@ -61,6 +63,7 @@ def read_experience(
     steps: tuple[LaterStep, ...] = (),
     metrics: Sequence[Metric] = (),
     codebook: Codebook | None = None,
+    time: Counting = ELAPSED,
 ) -> Iterator[Experience]:
     """The batch instances as they stood at `as_of`, in chunks. No transaction stays open between chunks."""
     present = microseconds(as_of)
@@ -69,15 +72,15 @@ def read_experience(
     for columns in _chunks(db.engine, query):
         if len(columns["id"]):
             batch, segment, variant, failed = np.unravel_index(columns["packed"], _PACKED)
-            age, duration = present - columns["started"], columns["duration"]
-            has_ended = (duration >= 0) & (duration <= age)
+            started, ended = columns["started"], columns["started"] + columns["duration"]
+            has_ended = (started <= ended) & (ended <= present)
             rows = Experience(
                 segment=segment,
                 variant=variant,
                 probability=columns["probability"] / _WHOLE,
                 batch=batch,
-                age=age / 1e6,
-                duration=np.where(has_ended, duration, age) / 1e6,
+                age=time.between(started, present),
+                duration=time.between(started, np.where(has_ended, ended, present)),
                 status=np.where(has_ended, np.where(failed, Status.FAILED, Status.COMPLETED), Status.RUNNING),
                 draws=read_draws(experiment_id, columns["id"], slots) if slots else None,
                 metrics=np.column_stack([columns[name] for name in values]) if values else None,
@@ -133,7 +136,7 @@ def awaited_instances(experiment_id: int, design: Design, as_of: datetime) -> in
     running = select(func.count()).where(
         Instance.experiment_id == experiment_id,
         Instance.ended_at.is_(None),
-        Instance.started_at > as_of - timedelta(seconds=max(design.scale.longest, design.deadline or 0)),
+        Instance.started_at > design.time.before(as_of, max(design.scale.longest, design.deadline or 0)),
         Instance.batch > 0,
     )
     return db.session.scalar(running) or awaited_reports(experiment_id, design, as_of)

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from app.calendars.counting import Counting, counting_of
 from app.experiments.context.rules import RuleList, segments_for
 from app.experiments.context.segments import Segment, Segments
 from app.experiments.parameter_settings import ParameterRange
@@ -42,6 +43,15 @@ class Design:
     @property
     def deadline(self) -> float | None:
         return self.settings.deadline.within if self.settings.deadline else None
+
+    @property
+    def has_calendar(self) -> bool:
+        return self.settings.calendar is not None
+
+    @cached_property
+    def time(self) -> Counting:
+        """Every duration and age of the experiment's cases is counted with this."""
+        return counting_of(self.settings.calendar)
 
     @cached_property
     def has_rules(self) -> bool:

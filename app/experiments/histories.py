@@ -1,15 +1,17 @@
 """Stored histories, and the quantiles that an experiment takes from one."""
 
 import io
+from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import or_, select
 
+from app.calendars.counting import Counting, WorkingTime
 from app.errors import InvalidInput, NotFound
 from app.experiments.settings import HistorySource
+from app.history.report import PastCases
 from app.learning.data.arrays import Floats
 from app.learning.data.scale import history_quantiles
 from app.learning.estimation.kaplan_meier import OVERDUE, TOLERATED_UNSEEN, censored_quantiles
@@ -17,9 +19,10 @@ from app.runtime import now
 from models import Experiment, History, Instance, db, writing
 
 
-def store_history(durations: Floats, finished: NDArray[np.bool_], report: dict[str, Any]) -> int:
-    """Store a history and return its id. For a case that has not finished, the duration is its age."""
-    np.savez(archive := io.BytesIO(), durations=durations, finished=finished)
+def store_history(cases: PastCases, report: dict[str, Any]) -> int:
+    """Store a history and return its id."""
+    known = {each.name: value for each in fields(PastCases) if (value := getattr(cases, each.name)) is not None}
+    np.savez(archive := io.BytesIO(), **known)
     with writing() as session:
         session.add(history := History(created_at=now(), report=report, cases=archive.getvalue()))
     return history.id
@@ -33,28 +36,44 @@ def find_history(history_id: int, *, locked: bool = False) -> History:
     return history
 
 
-def history_cases(history: History) -> tuple[Floats, NDArray[np.bool_]]:
-    """Return each case's duration, and whether it finished."""
+def history_cases(history: History) -> PastCases:
     with np.load(io.BytesIO(history.cases)) as archive:
-        return archive["durations"], archive["finished"]
+        return PastCases(**{name: archive[name][()] for name in archive})
 
 
-def source_quantiles(source: HistorySource, steps: int) -> list[float] | None:
+def durations_in(cases: PastCases, time: Counting) -> Floats:
+    """Return the cases' durations in the time that counts. A start without an offset shows the office's own clock."""
+    if not isinstance(time, WorkingTime):
+        return cases.durations
+    if cases.starts is None:
+        raise InvalidInput(
+            "The history was stored without its cases' start times, so it cannot take a calendar. "
+            "Upload a file with the date and time at which each case started.",
+            "calendar",
+        )
+    starts, ends = cases.starts, cases.starts + (cases.durations * 1e6).round().astype(np.int64)
+    if cases.starts_lack_offset:
+        starts, ends = time.from_wall_clock(starts), time.from_wall_clock(ends)
+    return time.between(starts, np.maximum(starts, ends))
+
+
+def source_quantiles(source: HistorySource, steps: int, time: Counting) -> list[float] | None:
     """Return the quantiles of a new experiment's history, or None if it has yet to be observed."""
     if source.durations:
         return list(history_quantiles(source.durations, steps).tolist())
     if source.id is None:
         return None
     try:
-        quantiles = censored_quantiles(*history_cases(find_history(source.id)), steps)
+        cases = history_cases(find_history(source.id))
     except NotFound as error:
         raise InvalidInput(error.message, "history.id") from None
+    quantiles = censored_quantiles(durations_in(cases, time), cases.finished, steps)
     if quantiles is None:
         raise InvalidInput("Too many of its cases are still open to tell how long cases take", "history.id")
     return list(quantiles.tolist())
 
 
-def observed_quantiles(experiment: Experiment, steps: int, as_of: datetime) -> list[float] | None:
+def observed_quantiles(experiment: Experiment, steps: int, as_of: datetime, time: Counting) -> list[float] | None:
     """Return the quantiles of the first instances to start, or None until enough of them have ended.
 
     The first instances to end would not do, because they are the quick ones.
@@ -68,7 +87,7 @@ def observed_quantiles(experiment: Experiment, steps: int, as_of: datetime) -> l
     ).all()
     if len(watched) != experiment.observe:
         return None
-    durations = np.array([(min(ended or as_of, as_of) - started).total_seconds() for started, ended in watched])
+    durations = np.array([time.seconds(started, min(ended or as_of, as_of)) for started, ended in watched])
     finished = np.array([ended is not None and ended <= as_of for _, ended in watched])
     # Wait until nearly all have ended, except those that are so overdue that they may never end. Every run checks
     # again, so a looser rule would stop at the first lucky moment and make the history look too fast.

@@ -37,7 +37,7 @@ class HistoryEntry(TypedDict):
 def import_history(path: Path, options: ReadOptions) -> int:
     """Heavy: a web worker runs it aside."""
     reading = read_history(path, options)
-    return store_history(reading.durations, reading.finished, reading.report.model_dump())
+    return store_history(reading, reading.report.model_dump())
 
 
 def history_report(history_id: int) -> HistoryReport:

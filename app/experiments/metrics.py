@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import numpy as np
 from sqlalchemy import ColumnElement, Float, func, or_, select
@@ -30,7 +30,7 @@ def values_of(metrics: Sequence[Metric], reported: Mapping[str, float] | None) -
 def awaited_reports(experiment_id: int, design: Design, as_of: datetime) -> int:
     """Count the completed batch instances for which a weighted or guardrail metric is still expected."""
     lacking = [
-        (Instance.ended_at > as_of - timedelta(seconds=metric.wait)) & stored_value(metric.name).is_(None)
+        (Instance.ended_at > design.time.before(as_of, metric.wait)) & stored_value(metric.name).is_(None)
         for metric in design.metrics
         if metric.wait and (metric.share or metric.guardrail)
     ]

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from app.calendars.settings import Calendar
 from app.experiments.context.attributes import Attribute
 from app.experiments.context.rules import segments_for
 from app.experiments.context.segments import MAX_SEGMENTS
@@ -72,6 +73,7 @@ class ExperimentSettings(Input):
     cost_per_day: CostPerDay | None = None
     guardrails: bool = True
     deadline: Deadline | None = None
+    calendar: Calendar | None = None
     reward: RewardSettings = RewardSettings()
     metrics: dict[MetricName, MetricSettings] = Field(
         default_factory=dict, max_length=MAX_DECLARED, exclude_if=lambda metrics: not metrics

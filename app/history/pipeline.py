@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from app.errors import InvalidInput, VariantryError
 from app.history.formats.archives import unpack
@@ -14,10 +15,13 @@ from app.history.interpretation.attributes import suggest_attributes, suggest_op
 from app.history.interpretation.cases import cases_of
 from app.history.interpretation.censoring import censored_durations
 from app.history.interpretation.times import MICROSECONDS
+from app.history.interpretation.vocabulary import Moment, moment
 from app.history.options import ReadOptions
-from app.history.report import Reading, Remarks, Report
+from app.history.report import Columns, Reading, Remarks, Report
 from app.history.summary import has_enough_ends, summarise
 from app.history.table import Table
+
+_FIRST_DATE = 5 * 365 * 86400 * MICROSECONDS  # Earlier starts come from a simulation's clock, which has no weekdays.
 
 
 def read_file(path: Path, options: ReadOptions) -> Reading:
@@ -49,7 +53,16 @@ def read_file(path: Path, options: ReadOptions) -> Reading:
         attributes=suggest_attributes(cases.attributes, counted["row"]),
         open_attributes=suggest_open_attributes(cases.attributes, counted["row"]),
     )
-    return Reading(durations, finished, report)
+    return Reading(durations, finished, _starts(counted, cases.columns), remarks.times_lack_offset, report=report)
+
+
+def _starts(counted: pl.DataFrame, columns: Columns) -> NDArray[np.int64] | None:
+    if counted["start"].has_nulls():
+        return None
+    starts = counted["start"].to_numpy()
+    if columns.duration and len(columns.times) == 1 and moment(columns.times[0]) is Moment.END:
+        starts = starts - (counted["seconds"].to_numpy() * MICROSECONDS).round().astype(np.int64)
+    return starts if starts.min() >= _FIRST_DATE else None
 
 
 def _interarrival(cases: pl.DataFrame) -> float | None:

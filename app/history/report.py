@@ -74,6 +74,7 @@ class Remarks:
 
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    times_lack_offset: bool = False  # They were read as UTC, but show some office's clock.
 
     def skip(self, what: Literal["rows", "cases", "columns"], count: int, reason: str, examples: Iterable[str]) -> None:
         if count:
@@ -82,9 +83,15 @@ class Remarks:
 
 
 @dataclass(frozen=True)
-class Reading:
+class PastCases:
     """The arrays have one entry for each case, in the order of the file."""
 
     durations: NDArray[np.float64]  # These are seconds. An open case has its age at the end of the export.
     finished: NDArray[np.bool_]
+    starts: NDArray[np.int64] | None = None  # These are microseconds since 1970, if every case has a dated start.
+    starts_lack_offset: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(PastCases):
     report: Report

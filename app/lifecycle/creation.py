@@ -6,6 +6,7 @@ from contextlib import suppress
 from sqlalchemy import update
 from sqlalchemy.exc import IntegrityError
 
+from app.calendars.counting import counting_of
 from app.engine_sync.versions import pin_at_once, require_usable_engine
 from app.errors import Conflict
 from app.experiments import audit
@@ -21,7 +22,7 @@ from models.experiments import OPEN_STATES
 
 def create_experiment(process_key: str, new: NewExperiment, actor: str) -> Experiment:
     require_usable_engine(new)
-    quantiles = source_quantiles(new.history, new.reward.steps)
+    quantiles = source_quantiles(new.history, new.reward.steps, counting_of(new.calendar))
     settings = new.model_dump(mode="json", exclude={"history"}) | {"name": new.name or process_key}
     with writing() as session:
         with suppress(IntegrityError), session.begin_nested():

@@ -9,10 +9,10 @@ from app.experiments import tallies
 from app.experiments.design import Design
 from app.learning.advice import Advice
 from app.learning.report.impact import Interval
-from app.wording import duration_text, rounded_text
+from app.wording import duration_text, named_duration_text, rounded_text
 from models import Instance, db
 
-DAY, YEAR = timedelta(days=1), timedelta(days=365.25)
+YEAR = timedelta(days=365.25)
 
 
 class Estimate(TypedDict):
@@ -39,15 +39,16 @@ def impact_of(experiment_id: int, design: Design, advice: Advice) -> Impact | No
     impact = Impact(time_saved=_scaled(advice.time_saved), horizon=design.scale.far_tail, proven=advice.verdict.proven)
     if (cost := design.settings.cost_per_day) is not None and (cases := _cases_per_year(experiment_id)):
         impact["cases_per_year"] = cases
-        impact["money_per_year"] = _scaled(advice.time_saved, cases * cost / DAY.total_seconds())
+        impact["money_per_year"] = _scaled(advice.time_saved, cases * cost / design.time.day.total_seconds())
     return impact
 
 
-def impact_sentence(impact: Impact) -> str:
+def impact_sentence(impact: Impact, working: bool = False) -> str:
     saved, money = impact["time_saved"], impact.get("money_per_year")
     sign, verb = (1, "save") if saved["estimate"] >= 0 else (-1, "add")
-    low, high = (duration_text(end) for end in sorted((sign * saved["low"], sign * saved["high"])))
-    effect = f"The recommendations {verb} {duration_text(sign * saved['estimate'])} per case (probably {low} to {high})"
+    low, high = (duration_text(end, working) for end in sorted((sign * saved["low"], sign * saved["high"])))
+    time = named_duration_text(sign * saved["estimate"], working)
+    effect = f"The recommendations {verb} {time} per case (probably {low} to {high})"
     worth = f", which comes to {rounded_text(sign * money['estimate'])} a year" if money else ""
     return f"{effect}{worth}. The gain is {'proven' if impact['proven'] else 'not proven'}."
 

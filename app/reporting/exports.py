@@ -129,7 +129,8 @@ def _endings(
 ) -> list[Sequence[object]]:
     """Return the CSV columns from `started_at` to `reward`."""
     started, ended = np.array(starts, "datetime64[us]"), np.array(ends, "datetime64[us]")
-    seconds, outcome = (ended - started) / np.timedelta64(1, "s"), np.array(outcomes)
+    seconds = design.time.between(started.astype(np.int64), np.fmax(started, ended).astype(np.int64))
+    outcome = np.array(outcomes)
     rewards = completed_reward(design.metrics, design.scale.reward(seconds), values) if design.scale else seconds
     is_rewarded = ~np.isnat(ended) & (outcome != "void") & (design.scale is not None)
 
@@ -176,7 +177,7 @@ def _experience(experiment: Experiment) -> Iterator[bytes]:
     design = design_of(experiment)
     codebook = Codebook(design)
     setup = replace(learning_setup(experiment, design), is_number=codebook.is_number)
-    experience = read_experience(experiment.id, now(), metrics=setup.metrics, codebook=codebook)
+    experience = read_experience(experiment.id, now(), metrics=setup.metrics, codebook=codebook, time=design.time)
     examples = (text for rows in experience for text in vw_text.examples(setup, rows))
     return iter(lambda: "".join(islice(examples, PART_ROWS)).encode(), b"")
 

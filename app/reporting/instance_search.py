@@ -65,7 +65,9 @@ def search_instances(experiment: Experiment, search: InstanceSearch) -> Page[Fou
         return {
             **instance_view(row_of(instance), design, rules),
             "among": len(rules.around(row_of(instance))) if design.has_rules else design.segments.count,
-            "duration": max(0, ((instance.ended_at or present) - instance.started_at).total_seconds()),
+            "duration": design.time.seconds(
+                instance.started_at, instance.ended_at or max(present, instance.started_at)
+            ),
             "is_overdue": instance.ended_at is None and instance.started_at <= line,
             "unknown_context": instance.unknown_context,
         }
@@ -103,5 +105,5 @@ def _unplaced(experiment_id: int) -> Select[Any]:
 
 def _overdue_cutoff(experiment: Experiment) -> datetime:
     """Return the start time up to which a running instance is overdue. Without a history, none is."""
-    longest = timedelta(seconds=experiment.quantiles[-1]) if experiment.quantiles else timedelta(days=365 * 200)
-    return experiment_time(experiment.id) - longest
+    design, present = design_of(experiment), experiment_time(experiment.id)
+    return design.time.before(present, design.scale.longest) if design.scale else present - timedelta(days=365 * 200)

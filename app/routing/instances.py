@@ -118,7 +118,7 @@ def _reward(row: NewInstanceRow, design: Design) -> float | None:
         return None
     if row["outcome"] != "completed":
         return 0.0
-    reward = design.scale.reward((row["ended_at"] - row["started_at"]).total_seconds())
+    reward = design.scale.reward(design.time.seconds(row["started_at"], row["ended_at"]))
     if design.metrics:
         reward = completed_reward(design.metrics, reward, values_of(design.metrics, row["metrics"]))
     return float(reward)

@@ -55,7 +55,7 @@ def learn(experiment_id: int, as_of: datetime, actor: str, *, may_repeat: bool) 
 
 def _observe(run_id: int, experiment: Experiment, design: Design, as_of: datetime, actor: str) -> None:
     activity = tallies.activity(experiment.id, in_batches=False)
-    quantiles = observed_quantiles(experiment, design.settings.reward.steps, as_of)
+    quantiles = observed_quantiles(experiment, design.settings.reward.steps, as_of, design.time)
     with locked_experiment(experiment.id) as experiment:
         if quantiles is None or experiment.state != "running":
             counts = tallies.counts(experiment.id)
@@ -80,7 +80,7 @@ def _propose(run_id: int, experiment: Experiment, design: Design, as_of: datetim
     setup = with_rules(setup, experiment, codebook, segments_of(previous) if previous else None)
     parameters, steps = learner_parameters(experiment, design), learner_steps(experiment)
     db.session.rollback()  # Hold no transaction while training.
-    experience = read_experience(experiment_id, as_of, design.slots, steps, setup.metrics, codebook)
+    experience = read_experience(experiment_id, as_of, design.slots, steps, setup.metrics, codebook, design.time)
     advice = advise(setup, experience, np.random.default_rng(seed), parameters, steps)
     design = design.with_rules(codebook.decode(advice.rules))
     content = proposal_content(experiment_id, design, advice, kind)

@@ -29,6 +29,7 @@ class Guess:
     interarrival: float
     batch_size: int
     deadline: float | None = None
+    counted: float = 1.0  # The share of all time that durations count.
 
     @property
     def scale(self) -> RewardScale:
@@ -38,6 +39,10 @@ class Guess:
     def seconds_apart(self) -> float:
         """What one case loses on average by taking the slower variant."""
         return abs(1 - self.factor) * float(self.quantiles.mean())
+
+    @property
+    def counted_interarrival(self) -> float:
+        return self.interarrival * self.counted
 
     def late_shares(self, deadline: float) -> tuple[float, float]:
         """The default's, and the new variant's."""
@@ -53,7 +58,7 @@ class Guess:
     @property
     def cases_while_waiting(self) -> int:
         """Those that arrive before the latest one is old enough to be compared."""
-        return math.ceil(self.scale.duration_at(WINDOW) / self.interarrival)
+        return math.ceil(self.scale.duration_at(WINDOW) / self.counted_interarrival)
 
     @property
     def horizon(self) -> int:
@@ -74,7 +79,7 @@ class Forecast:
 def forecast(guess: Guess, goal: Goal, cases: int, runs: int, on_progress: Callable[[int], None]) -> Forecast:
     """Play the experiment `runs` times. `on_progress` hears of every batch's number of cases."""
     behaviours = [Behaviour(like_history(guess.quantiles, factor)) for factor in (1, guess.factor)]
-    process, quicker = Process([behaviours], guess.interarrival), int(guess.factor < 1)
+    process, quicker = Process([behaviours], guess.counted_interarrival), int(guess.factor < 1)
     recommended_after, proven_after = np.full((2, runs), np.inf)
     on_slower = np.zeros(cases)
     for run in range(runs):

@@ -13,7 +13,7 @@ from app.runtime.process_pool import run_in_pool
 
 
 def import_upload(file: FileStorage, options: ReadOptions) -> int:
-    """Read the file and return the new history's id. Only its durations and its report are kept, never the file."""
+    """Read the file and return the new history's id. Only its cases' times and its report are kept, never the file."""
     # A file without a name is gone as soon as this process is, even if it is killed. Only Linux lets the process that
     # reads it open such a file.
     is_nameless = sys.platform == "linux"

@@ -26,7 +26,8 @@ def queue_messages(experiment: Experiment, design: Design, proposal: Proposal) -
         return
     link = f"{settings().public_url}/proposals/{proposal.id}" if settings().public_url else None
     impact = content_of(proposal)["impact"]
-    lead = f"{_quoted(settings_of(experiment).name)}: {impact_sentence(impact) + ' ' if impact else ''}"
+    gain = f"{impact_sentence(impact, design.has_calendar)} " if impact else ""
+    lead = f"{_quoted(settings_of(experiment).name)}: {gain}"
     for event, occasion, sentence in _news(experiment, design, proposal):
         subject = f"{event}:{occasion}"
         if db.session.scalar(select(Delivery.id).filter_by(experiment_id=experiment.id, subject=subject).limit(1)):

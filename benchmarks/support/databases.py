@@ -70,7 +70,7 @@ def opened(url):
         db.engine.dispose()
 
 
-def add_experiment(app, process, instances, segments=4, variants=2, open_attributes=0):
+def add_experiment(app, process, instances, segments=4, variants=2, open_attributes=0, **settings):
     """One whose current batch holds that many instances, and has room for more.
 
     Its one attribute is `kind`, which is the segment. With `open_attributes`, `kind` is the first of them.
@@ -81,7 +81,7 @@ def add_experiment(app, process, instances, segments=4, variants=2, open_attribu
     if open_attributes:
         context, attributes = _open_context(open_attributes)
         stored = {"stored_segment": "0", "attributes": attributes}
-    experiment = api.create(process, context=context, variants=[{"key": key} for key in keys])
+    experiment = api.create(process, context=context, variants=[{"key": key} for key in keys], **settings)
     api.approve(experiment, batch_size=100_000_000)
     with app.app_context(), writing(migrating=True) as session:
         sizes = {"count": instances, "segments": segments, "variants": variants, "start": microseconds(LONG_AGO)}

@@ -4,7 +4,7 @@ from tests.console.test_metrics import BASICS, DETAILS
 
 
 def test_a_deadline_is_typed_in_hours(admin, api):
-    admin.open(DETAILS).press("Create", BASICS | {"deadline.within": "1.5"})
+    admin.open(DETAILS).press("Create", BASICS | {"deadline_hours": "1.5"})
 
     assert api.get("/experiments/1")["settings"]["deadline"] == {"within": 5400}
     assert "Within 1 h 30 min" in admin.text
@@ -12,9 +12,9 @@ def test_a_deadline_is_typed_in_hours(admin, api):
 
 @pytest.mark.parametrize(("typed", "cause"), [("0", "greater than 0"), ("soon", "plain numbers")])
 def test_a_mistake_in_it_is_shown_beside_its_input(admin, typed, cause):
-    admin.open(DETAILS).press("Create", BASICS | {"deadline.within": typed}, status=422)
+    admin.open(DETAILS).press("Create", BASICS | {"deadline_hours": typed}, status=422)
 
-    assert cause in admin.error_beside("deadline.within")
+    assert cause in admin.error_beside("deadline_hours")
 
 
 def test_late_cases_are_shown_and_take_a_quicker_variant_out(viewer, api):

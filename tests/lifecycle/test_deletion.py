@@ -8,6 +8,7 @@ from sqlalchemy import UniqueConstraint, func, make_url, select
 
 from app.experiments import tallies
 from app.experiments.histories import store_history
+from app.history.report import PastCases
 from app.lifecycle import deletion
 from models import db
 
@@ -115,7 +116,7 @@ def test_a_closed_experiments_instances_go_in_chunks_while_it_routes_on(api, mon
 def test_a_deleted_experiment_leaves_no_row_and_a_shared_history_stays_until_its_last_user_goes(api, app):
     before = filled_tables(app)
     with app.app_context():
-        history = store_history(np.arange(100.0, 200), np.ones(100, bool), {})
+        history = store_history(PastCases(np.arange(100.0, 200), np.ones(100, bool)), {})
     experiments = {process: api.create(process, history={"id": history}) for process in ("loans", "tickets")}
 
     for process, experiment in experiments.items():

@@ -1,3 +1,4 @@
+import json
 import re
 from xml.etree import ElementTree
 
@@ -7,6 +8,7 @@ from click.testing import CliRunner
 
 from app.cli.main import cli
 from app.simulation.forecast import FINE_STEPS, Guess
+from tests.calendars.test_counting import OFFICE
 
 
 @pytest.fixture
@@ -34,6 +36,17 @@ def test_with_a_deadline_it_says_how_many_are_late(simulate):
     assert (new, old) == (pytest.approx(1.5, abs=1.5), pytest.approx(21, abs=3))
 
 
+def test_with_a_calendar_it_counts_working_time_and_forecasts_calendar_days(simulate, tmp_path):
+    weekends = "".join(f"2026-06-{day:02} 12:00,2026-06-{day + 3:02} {day // 7 + 11}:00\n" for day in (5, 12, 19))
+    (tmp_path / "history.csv").write_text("start,end\n" + weekends)
+    calendar = json.dumps(OFFICE, separators=(",", ":"))
+
+    output = simulate(f"--faster 50 --cases-per-day 10 --cases 100 --calendar {calendar}").output
+
+    assert "4 h of working time per case" in output
+    assert "the first 100 cases (10 days)" in output
+
+
 def test_it_says_so_when_the_horizon_is_too_short(simulate):
     assert "not within 200 cases (10 days)" in simulate("--faster 1 --cases-per-day 20 --cases 200").output
 
@@ -44,6 +57,7 @@ def test_it_says_so_when_the_horizon_is_too_short(simulate):
         ("--faster 10", "--cases-per-day"),
         ("--faster 0 --cases-per-day 5", "neither can win"),
         ("--faster 100 --cases-per-day 5", "--faster"),
+        ("--faster 10 --calendar {}", "timezone"),
         ("--faster nan --cases-per-day 5", "must be a number"),
         ("--faster 10 --cases-per-day 5 --plot history.csv", "--plot"),
         ("--faster 10 --cases-per-day 5 --plot nowhere/plot.svg", "--plot"),

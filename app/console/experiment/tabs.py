@@ -150,7 +150,7 @@ def _findings(around: dict[str, Any]) -> dict[str, Any]:
         # The impact is that of the recommendations, so it does not describe a decision that departs from them.
         "impact": content["impact"] if chosen == [row["recommended"] for row in rows] else None,
         "time_saved": progress["time_saved"],
-        "finished_chart": charts.finished_chart(around["looks"], progress),
+        "finished_chart": charts.finished_chart(around["looks"], progress, around["working"]),
         "reward_chart": charts.batch_reward_chart(around["looks"], progress),
     }
 
@@ -174,7 +174,7 @@ def _setup(experiment_id: int, form: Form) -> ResponseReturnValue:
         "experiment/setup.html",
         **layout_context(experiment),
         calls=_engine_calls(experiment, design),
-        reward_curve=design.scale and charts.reward_curve(design.scale),
+        reward_curve=design.scale and charts.reward_curve(design.scale, design.has_calendar),
     )
 
 

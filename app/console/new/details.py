@@ -9,7 +9,10 @@ import numpy as np
 from flask import flash, render_template, request
 from flask.typing import ResponseReturnValue
 
+from app.calendars.counting import ELAPSED
+from app.calendars.settings import DAYS, time_zones
 from app.console.new.experiment_form import MOST_ROWS, ExperimentForm, Process
+from app.console.new.time_form import USUAL_WEEK
 from app.console.shared import charts
 from app.console.shared.forms import query
 from app.console.shared.pages import current_user, go_to, page
@@ -59,6 +62,8 @@ def new_experiment() -> ResponseReturnValue:
         report=report,
         engines=settings().engines,
         processes=processes_to_follow(),
+        days=DAYS,
+        time_zones=sorted(time_zones()),
         most_rows=MOST_ROWS,
         suggestions=_unused(form, _suggestions(report).values()),
         open_suggestions=_unused(form, report.get("open_attributes", [])),
@@ -72,7 +77,7 @@ def _initial(report: dict[str, Any]) -> dict[str, Any]:
     per_day = f"{float(f'{DAY / gap:.3g}'):.15g}" if (gap := report.get("interarrival")) else ""
     rows = {"variant-0": "current", "variant-1": "", "attribute-0": ""}
     engine = {"engine": request.args.get("engine", ""), "definition-0": request.args.get("definition", "")}
-    return initial | rows | engine | {"guardrails": "on", "per_day": per_day}
+    return initial | rows | engine | USUAL_WEEK | {"guardrails": "on", "per_day": per_day}
 
 
 def _suggestions(report: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -113,10 +118,10 @@ def _forecast(form: ExperimentForm, report: dict[str, Any]) -> dict[str, Any]:
 def _history_charts(source: HistorySource) -> dict[str, Any]:
     if source.id is None:
         return {}
-    scale = RewardScale(np.array(histories.source_quantiles(source, RewardSettings().steps)))
-    durations, finished = histories.history_cases(histories.find_history(source.id))
+    scale = RewardScale(np.array(histories.source_quantiles(source, RewardSettings().steps, ELAPSED)))
+    cases = histories.history_cases(histories.find_history(source.id))
     return {
-        "histogram": charts.histogram(durations, finished, scale),
-        "beyond_axis": int((durations > charts.axis_limit(scale)).sum()),
+        "histogram": charts.histogram(cases.durations, cases.finished, scale),
+        "beyond_axis": int((cases.durations > charts.axis_limit(scale)).sum()),
         "reward_curve": charts.reward_curve(scale),
     }

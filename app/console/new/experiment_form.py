@@ -5,6 +5,7 @@ from itertools import count, takewhile
 from typing import Any
 
 from app.console.new.metric_form import declared_metrics, metric_input
+from app.console.new.time_form import time_input, time_settings
 from app.console.shared.forms import Form
 from app.experiments.metric_settings import MAX_DECLARED
 from app.experiments.settings import MAX_ATTRIBUTES, MAX_OPEN_ATTRIBUTES, HistorySource, NewExperiment
@@ -12,7 +13,6 @@ from app.fields import Input, ProcessKey
 
 MOST_ROWS = {"variant": 20, "attribute": MAX_ATTRIBUTES + MAX_OPEN_ATTRIBUTES, "parameter": 20, "metric": MAX_DECLARED}
 RANGE_NUMBERS = ("min", "max", "initial")
-HOUR = 3600
 
 
 class Process(Input):
@@ -113,8 +113,7 @@ class ExperimentForm(Form):
         ]
         given = {"variants": variants, "default_variant": variants[0]["key"], "context": self.context()}
         given["metrics"] = declared_metrics(self, self.rows("metric"))
-        if (within := self.seconds("deadline.within", HOUR)) is not None:
-            given["deadline"] = {"within": within}
+        given |= time_settings(self)
         with self.checking():
             process = self.parse(Process).process
         with self.checking(self.input_for):
@@ -123,7 +122,7 @@ class ExperimentForm(Form):
 
     def input_for(self, field: str) -> str:
         """Return the name of the input beside which an error in this field of the settings is shown."""
-        if name := metric_input(self, self.rows("metric"), field):
+        if name := metric_input(self, self.rows("metric"), field) or time_input(field):
             return name
         if found := re.fullmatch(r"variants\.(\d+)\.(key|definition)", field):
             row = sorted({0, 1, *self.filled_rows("variant")})[int(found[1])]

@@ -81,7 +81,7 @@ def variant_looks(design: Design) -> dict[str, int]:
     return {key: others.index(key) + 1 if key in others else 0 for key in design.variants}
 
 
-def finished_chart(looks: Mapping[str, int], progress: Mapping[str, Any]) -> Chart | None:
+def finished_chart(looks: Mapping[str, int], progress: Mapping[str, Any], working: bool) -> Chart | None:
     reached = max(sum(share is not None for share in curve) for curve in progress["finished"])
     ages, shares = progress["ages"][:reached], [curve[:reached] for curve in progress["finished"]]
     if not any(share for curve in shares for share in curve) or not ages[-1]:
@@ -91,9 +91,11 @@ def finished_chart(looks: Mapping[str, int], progress: Mapping[str, Any]) -> Cha
         key: next((age for age, share in zip(ages, curve, strict=True) if (share or 0) >= 0.5), None)
         for key, curve in zip(looks, shares, strict=True)
     }
-    facts = "; ".join(f"{key}: half within {duration_text(age)}" for key, age in halfway.items() if age is not None)
+    facts = "; ".join(
+        f"{key}: half within {duration_text(age, working)}" for key, age in halfway.items() if age is not None
+    )
     return Chart(
-        f"Share of cases finished, by age. {facts}", _duration_ticks(ages[-1]), _SHARE_TICKS, lines, [], labels
+        f"Share of cases finished, by age. {facts}", _duration_ticks(ages[-1], working), _SHARE_TICKS, lines, [], labels
     )
 
 
@@ -143,12 +145,12 @@ def histogram(durations: Floats, finished: NDArray[np.bool_], scale: RewardScale
     return Chart("Past cases, by how long they took", _duration_ticks(limit), y_ticks, bars=bars)
 
 
-def reward_curve(scale: RewardScale) -> Chart:
+def reward_curve(scale: RewardScale, working: bool = False) -> Chart:
     limit = axis_limit(scale)
     edges = [*(100 * edge / limit for edge in scale.quantiles if edge <= limit), 100]
     steps = " ".join(f"V{100 - 100 * reward:.1f} H{x:.2f}" for reward, x in zip(scale.rewards, edges, strict=False))
-    description = f"The reward falls from 1 to 0, which it reaches at {duration_text(scale.quantiles[-1])}"
-    return Chart(description, _duration_ticks(limit), _REWARD_TICKS, [Line(0, f"M0 0 {steps}", [])])
+    description = f"The reward falls from 1 to 0, which it reaches at {duration_text(scale.quantiles[-1], working)}"
+    return Chart(description, _duration_ticks(limit, working), _REWARD_TICKS, [Line(0, f"M0 0 {steps}", [])])
 
 
 def axis_limit(scale: RewardScale) -> float:
@@ -192,11 +194,13 @@ def _batch_ticks(batches: Sequence[int]) -> list[Tick]:
     return [(x, str(batch)) for x, batch in zip(_centres(len(batches)), batches, strict=True)][::-every]
 
 
-def _duration_ticks(limit: float) -> list[Tick]:
-    least = limit / (MOST_TICKS + 1)
-    step: float = next((size for size in _ROUND_SECONDS if size >= least), 86400 * _round_number(least / 86400))
+def _duration_ticks(limit: float, working: bool = False) -> list[Tick]:
+    least, largest = limit / (MOST_TICKS + 1), 3600 if working else 86400
+    step: float = next((size for size in _ROUND_SECONDS if size >= least), largest * _round_number(least / largest))
     step = step if limit >= 2 else limit / 2
-    return [(100 * n * step / limit, duration_text(n * step) if n else "0") for n in range(int(limit / step) + 1)]
+    return [
+        (100 * n * step / limit, duration_text(n * step, working) if n else "0") for n in range(int(limit / step) + 1)
+    ]
 
 
 def _round_number(least: float) -> int:

@@ -18,6 +18,7 @@ def layout_context(experiment: Experiment) -> dict[str, Any]:
         "experiment": experiment_view(experiment),
         "is_open": experiment.state in OPEN_STATES,
         "design": design,
+        "working": design.has_calendar,
         "looks": variant_looks(design),
         "latest": latest_proposal(experiment.id),
         "steps": steps_around(experiment),

@@ -30,24 +30,24 @@ _REASONS = {
 }
 
 
-def duration(seconds: float | None) -> str:
-    return UNKNOWN if seconds is None else duration_text(seconds).replace(" ", "\N{NO-BREAK SPACE}")
+def duration(seconds: float | None, working: bool = False) -> str:
+    return UNKNOWN if seconds is None else duration_text(seconds, working).replace(" ", "\N{NO-BREAK SPACE}")
 
 
-def roughly(seconds: float | None) -> str:
+def roughly(seconds: float | None, working: bool = False) -> str:
     """Format the size of an estimated duration.
 
     From ten days, hours or minutes on, the smaller unit is left out as false precision.
     """
     if not seconds:
         return UNKNOWN
-    unit = next((size for size in (86400, 3600, 60) if abs(seconds) >= 10 * size), None)
-    return duration(unit * round(abs(seconds) / unit) if unit else abs(seconds))
+    unit = next((size for size in (86400, 3600, 60)[working:] if abs(seconds) >= 10 * size), None)
+    return duration(unit * round(abs(seconds) / unit) if unit else abs(seconds), working)
 
 
-def saving(seconds: float | None) -> str:
+def saving(seconds: float | None, working: bool = False) -> str:
     """Format time saved in the same words and digits as the proposal's explanation, which is shown beside it."""
-    return f"{duration(abs(seconds))} {'faster' if seconds > 0 else 'slower'}" if seconds else UNKNOWN
+    return f"{duration(abs(seconds), working)} {'faster' if seconds > 0 else 'slower'}" if seconds else UNKNOWN
 
 
 def drawn(value: float) -> str:

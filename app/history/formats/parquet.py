@@ -29,7 +29,9 @@ def _is_plain(kind: pl.DataType) -> bool:
 def _text(cells: pl.Expr, kind: pl.DataType) -> pl.Expr:
     if kind == pl.Duration:
         return pl.format("{} ms", cells.dt.total_milliseconds())
-    if kind == pl.Datetime:
-        return cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None).cast(pl.String)
+    if isinstance(kind, pl.Datetime):
+        return cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None).cast(pl.String) + (
+            "Z" if kind.time_zone else ""
+        )
     # pandas stores whole numbers as floats where some are missing.
     return cells.cast(pl.String).str.strip_suffix(".0") if kind.is_float() else cells.cast(pl.String)

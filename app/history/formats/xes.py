@@ -63,7 +63,7 @@ class _Target:
     def __init__(self, time_keys: list[str]) -> None:
         self.idle_bytes = 0
         self._time_keys, self._seen_keys = time_keys, dict[str, None]()
-        self._depth, self._events, self._count = 0, 0, 0
+        self._depth, self._events, self._count, self._has_offsets = 0, 0, 0, False
         self._trace: _Trace | None = None
         self._event: dict[str | None, str | None] | None = None
         self._occurrences: dict[str, int] = {}
@@ -132,6 +132,10 @@ class _Target:
                 trace.unreadable = text[:_LONGEST_VALUE]
                 continue
             self._seen_keys[key] = None
+            if time.tzinfo:
+                self._has_offsets = True
+            else:
+                time = time.replace(tzinfo=UTC)
             if trace.start is None or time < trace.start:
                 trace.start = time
             if trace.latest is None or time > trace.latest:
@@ -168,6 +172,7 @@ class _Target:
         used = [key for key in self._time_keys if key in self._seen_keys]
         unused = [key for key in self._seen_keys if key not in used]
         remarks.skip("columns", len(unused), "times that are not used", unused)
+        remarks.times_lack_offset = not self._has_offsets
         cases = pl.concat(self._cases).with_row_index("row")
         attributes = pl.concat(self._attributes, how="diagonal").drop("concept:name")
         status = None
@@ -182,10 +187,9 @@ class _Target:
 
 def _parse(text: str) -> datetime | None:
     try:
-        time = datetime.fromisoformat(text.strip())
+        return datetime.fromisoformat(text.strip())
     except ValueError:
         return None
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 def _microseconds(time: datetime | None) -> int | None:

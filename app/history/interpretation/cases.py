@@ -137,7 +137,7 @@ def _read_values(
 ) -> tuple[pl.DataFrame, Columns]:
     """Reads each row as if it were a case."""
     text = [table.rows[name] for name in columns.times]
-    values = read_times(text, table, options, remarks.notes) if text else []
+    values = read_times(text, table, options, remarks) if text else []
     if len(values) == 2 and (values[0] > values[1]).sum() > (values[0] < values[1]).sum():
         values, text = values[::-1], text[::-1]
         columns = columns.model_copy(update={"times": columns.times[::-1]})

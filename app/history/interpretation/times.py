@@ -7,6 +7,7 @@ import polars as pl
 
 from app.history.interpretation.numbers import numbers
 from app.history.options import SECONDS_PER, Ambiguous, Choice, ReadOptions, ask_unit
+from app.history.report import Remarks
 from app.history.table import Table, filled, is_number
 
 _MONTHS = {
@@ -67,6 +68,7 @@ _PLACEHOLDER = r"^(?:0001|1753|1899|1900)-|^[^:]*\b(?:0000|2099|2100|2999|4712|9
 MICROSECONDS = 1_000_000
 _EARLIEST, _LATEST = 86400 * MICROSECONDS, 4_070_908_800 * MICROSECONDS  # Times lie between 1970 and 2099.
 _MOST_FORMATS = 24
+_UNIX_TIME = "%s"
 
 
 def looks_like_time(cell: str, named_as_time: bool) -> bool:
@@ -86,13 +88,15 @@ def is_blank(cells: pl.Series) -> pl.Series:
     return text.str.contains(_PLACEHOLDER).fill_null(True)
 
 
-def read_times(columns: Sequence[pl.Series], table: Table, options: ReadOptions, notes: list[str]) -> list[pl.Series]:
+def read_times(columns: Sequence[pl.Series], table: Table, options: ReadOptions, remarks: Remarks) -> list[pl.Series]:
     """Returns microseconds since 1970, or null for what is no time. A time without an offset is taken as written."""
-    day_first = _is_day_first(columns, notes) if options.day_first is None else options.day_first
+    day_first = _is_day_first(columns, remarks.notes) if options.day_first is None else options.day_first
     formats: set[str] = set()
     times = [_read(cells, day_first, formats, table, options) for cells in columns]
-    if len({bool(re.search(r"%\+|z|Z|UTC", spelling)) for spelling in formats if re.search(r"%[+M]", spelling)}) > 1:
-        notes.append("Only some times have an offset. The others are taken as UTC.")
+    has_offset = {bool(re.search(r"%\+|z|Z|UTC", spelling)) for spelling in formats if re.search(r"%[+M]", spelling)}
+    if len(has_offset) > 1:
+        remarks.notes.append("Only some times have an offset. The others are taken as UTC.")
+    remarks.times_lack_offset = True not in has_offset and _UNIX_TIME not in formats
     return times
 
 
@@ -104,7 +108,7 @@ def _read(cells: pl.Series, day_first: bool, used: set[str], table: Table, optio
     if left.is_empty():
         return times
     text = cells.gather(left).str.normalize("NFKC").str.strip_chars()
-    found = _counted(text, table, options, alone=not times.count())
+    found = _counted(text, table, options, used, alone=not times.count())
     if found.has_nulls():
         respelled = pl.col(text.name)
         for pattern, replacement in _RESPELLINGS:
@@ -172,7 +176,7 @@ def _formats_of(value: str, day_first: bool) -> list[str]:
     return [spelling.replace("%.f", f"%.{fraction}f" if fraction in (3, 6, 9) else ""), spelling]
 
 
-def _counted(text: pl.Series, table: Table, options: ReadOptions, alone: bool) -> pl.Series:
+def _counted(text: pl.Series, table: Table, options: ReadOptions, used: set[str], alone: bool) -> pl.Series:
     """Reads spreadsheet serials, Unix times, or a simulation's clock that starts at zero."""
     if not any(map(is_number, text.head(200))):
         return pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
@@ -180,6 +184,7 @@ def _counted(text: pl.Series, table: Table, options: ReadOptions, alone: bool) -
     typical = count.filter(count != 0).median()
     for low, high, size, zero in _COUNTS:
         if isinstance(typical, float) and low <= typical < high and not (options.unit and low < 1e6):
+            used.update(() if zero else [_UNIX_TIME])
             milliseconds = pl.when(count.is_between(low, high)).then((count * size + zero) * 1000)
             return pl.select(milliseconds.round().cast(pl.Int64, strict=False) * 1000).to_series()
     if not alone or typical is None:

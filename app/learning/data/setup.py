@@ -35,6 +35,7 @@ class Setup:
     scale: RewardScale
     goal: Goal = "lose_least"
     guardrails: bool = True
+    working_time: bool = False  # Only for sentences: all seconds count working time.
     deadline: float | None = None  # Seconds within which a case is promised to end.
     batch_size: int = 100
     # The tables (segment by variant) of the latest batches, by batch number. The highest is the one in force.

@@ -58,7 +58,7 @@ class KaplanMeier:
     def beyond(self, age: float) -> Floats:
         """Per group, the share that lasts longer than this; NaN while that age lies beyond the reach."""
         share = sum_by(self.group, self.mass * (self.duration > age), (self.groups,)) + self.unseen
-        return np.where((self.reach >= age) | (self.unseen == 0), share.clip(max=1), np.nan)
+        return np.where((self.reach >= age) | (self.unseen == 0), share.round(9).clip(max=1), np.nan)
 
     def _first(self, chosen: Bools) -> Floats:
         durations = np.full(self.groups, np.nan)

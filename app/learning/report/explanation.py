@@ -12,7 +12,7 @@ from app.learning.estimation.effects import Effects
 from app.learning.inference.guardrails import MISSES_DEADLINE, Guardrails
 from app.learning.policy.shares import CONTROL
 from app.learning.report.evidence import Evidence
-from app.wording import duration_text
+from app.wording import named_duration_text
 
 NOTICEABLE = 0.05  # A share, or a change in one, that needs explaining.
 _FAULTS = {
@@ -147,7 +147,8 @@ class Explainer:
         saved = self.evidence.time_saved[segment, variant]
         if self.setup.metrics or not saved > 0:  # Beside metrics, the time saved is half the story: see `_trade`.
             return ""
-        return f", saving about {duration_text(saved)} per case against {self.setup.variants[self.setup.default]}"
+        time = named_duration_text(saved, self.setup.working_time)
+        return f", saving about {time} per case against {self.setup.variants[self.setup.default]}"
 
     def _names(self, variants: list[int]) -> str:
         return " and ".join(self.setup.variants[variant] for variant in variants)

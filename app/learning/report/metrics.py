@@ -12,7 +12,7 @@ from app.learning.estimation.effects import Effects
 from app.learning.estimation.posterior import Posterior
 from app.learning.objective.metrics import metric_value
 from app.learning.report.evidence import Z_95, cell_means
-from app.wording import duration_text, figure_text
+from app.wording import figure_text, named_duration_text
 
 FEWEST_REPORTS = 5  # For an interval, and so for a difference to be called clear.
 
@@ -67,7 +67,9 @@ def _trade(
     if cell[1] == setup.default:
         return None
     rates, unclear, unknown = [], [], []
-    clear = [f"{duration_text(abs(saved))} {'faster' if saved > 0 else 'slower'}"] if abs(saved) > 0 else []
+    clear = []
+    if abs(saved) > 0:
+        clear.append(f"{named_duration_text(abs(saved), setup.working_time)} {'faster' if saved > 0 else 'slower'}")
     for metric, evidence in zip(setup.metrics, metrics, strict=True):
         difference, margin = evidence.difference[cell], evidence.difference_margin[cell]
         if np.isnan(margin):

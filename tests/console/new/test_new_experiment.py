@@ -35,7 +35,7 @@ def test_odd_histories_can_be_drawn(admin, durations):
     upload(admin.open("/experiments/new"), json.dumps({"durations": durations}), unit="seconds")
 
     assert admin.page.xpath("//*[@class='column']")
-    assert "nan" not in admin.response.text
+    assert "nan" not in admin.response.text.replace("Antananarivo", "")
 
 
 def test_rows_become_settings(admin, api):

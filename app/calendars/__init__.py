@@ -1,0 +1,1 @@
+"""Which time counts: all of it, or only an office's working hours."""
