@@ -17,12 +17,12 @@ import requests
 from requests.adapters import HTTPAdapter, Retry
 
 from app.experiments.context.wording import segment_text
-from app.proposals.content import is_proven
+from app.proposals.content import is_proven, segments_of
 from app.proposals.impact import impact_sentence
 from app.simulation import loan_demo
 from app.wording import duration_text
 
-BATCHES = 15
+BATCHES = 12
 PROCESS = "/processes/demo-loans"
 
 
@@ -92,12 +92,12 @@ def _play(client: Client, rng: np.random.Generator) -> None:
             clock += timedelta(seconds=loan_demo.next_arrival(rng))
             starts.append({"key": f"loan-{batch}-{place}", "context": loan_demo.context(rng), "started_at": str(clock)})
         for instance in client.call("POST", f"{PROCESS}/instances/bulk", {"instances": starts})["results"]:
-            took = timedelta(seconds=loan_demo.duration(rng, instance["segment"], instance["variant"]))
+            took = timedelta(seconds=loan_demo.duration(rng, instance["context"], instance["variant"]))
             running[instance["key"]] = datetime.fromisoformat(instance["started_at"]) + took
-        proposal = learn(clock)
-        shares = ", ".join(
-            f"{row['segment']['customer']} {row['probabilities']['fast-track']:6.1%}" for row in proposal["allocation"]
-        )
+        served, proposal = segments_of(proposal), learn(clock)
+        if (rules := segments_of(proposal)) != served:
+            click.echo(f"\nNew rules: {'; '.join(segment_text(rule, len(rules)) for rule in rules)}.")
+        shares = ", ".join(f"{row['probabilities']['fast-track']:6.1%}" for row in proposal["allocation"])
         day = (clock - opening).days
         proof = "  Gain proven." if is_proven(proposal) else ""
         click.echo(f"Batch {batch:2}, day {day:2}, {len(running):3} running. Next on fast-track: {shares}{proof}")
@@ -106,8 +106,8 @@ def _play(client: Client, rng: np.random.Generator) -> None:
     final = learn(max(running.values(), default=clock))
     click.echo(f"\n{impact_sentence(final['impact'])}" if final["impact"] else "")
     click.echo("After the cool-off, the winners are:")
-    for winner, row in zip(client.call("POST", f"{experiment}/decision")["winners"], final["allocation"], strict=True):
+    winners = client.call("POST", f"{experiment}/decision")["winners"]
+    for winner, row in zip(winners, final["allocation"], strict=True):
         median = duration_text(row["evidence"][winner["variant"]]["median_duration"])
-        click.echo(
-            f"  {segment_text(winner['segment'])} -> {winner['variant']} (median {median})\n    {row['explanation']}"
-        )
+        rule = segment_text(winner["segment"], len(winners))
+        click.echo(f"  {rule} -> {winner['variant']} (median {median})\n    {row['explanation']}")

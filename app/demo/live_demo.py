@@ -82,7 +82,8 @@ def _start_cases(experiment: Experiment, since: datetime, until: datetime) -> No
     rng = np.random.default_rng([experiment.seed, int(since.timestamp())])
     starts: list[Start] = []
     while len(starts) < room and (since := since + timedelta(seconds=loan_demo.next_arrival(rng))) < until:
-        starts.append(Start(key=f"loan-{started + len(starts) + 1}", context=loan_demo.context(rng), started_at=since))
+        key = f"loan-{started + len(starts) + 1}"
+        starts.append(Start(key=key, context=loan_demo.context(_chance(experiment, key)), started_at=since))
     if starts:
         route(experiment.process.key, starts)
 
@@ -90,13 +91,17 @@ def _start_cases(experiment: Experiment, since: datetime, until: datetime) -> No
 def _end_cases(experiment: Experiment, until: datetime) -> None:
     design, ends = design_of(experiment), []
     for instance in db.session.scalars(select(Instance).filter_by(experiment_id=experiment.id, ended_at=None)):
-        # The seed comes from the instance, so every tick draws the same duration and none has to be stored.
-        rng = np.random.default_rng([experiment.seed, instance.id])
-        took = loan_demo.duration(rng, design.segments.labels[instance.segment or 0], design.variants[instance.variant])
+        rng = _chance(experiment, instance.key)
+        took = loan_demo.duration(rng, loan_demo.context(rng), design.variants[instance.variant])
         if (ended_at := instance.started_at + timedelta(seconds=took)) <= until:
             ends.append(Completion.model_validate({"key": instance.key, "ended_at": ended_at}))
     if ends:
         complete(experiment.process.key, ends)
+
+
+def _chance(experiment: Experiment, key: str) -> np.random.Generator:
+    """The seed comes from the case, so every tick draws the same loan and duration, and neither has to be read."""
+    return np.random.default_rng([experiment.seed, *key.encode()])
 
 
 def _learn_if_due(experiment: Experiment, present: datetime) -> None:

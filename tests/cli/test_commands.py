@@ -72,13 +72,12 @@ def test_a_bad_setting_is_named(database_url):
     assert result.stderr.startswith("Error: VARIANTRY_LEARNING_INTERVAL")
 
 
-def test_the_demo_finds_each_segments_winner(database_url):
+def test_the_demo_finds_the_rule_and_proves_its_gain(database_url):
     result = run(database_url, "demo")
 
     assert "a year. The gain is proven." in result.stdout
-    assert "private -> fast-track" in result.stdout
-    assert "business -> current" in result.stdout
-    assert re.search(r"private +\d+\.\d%", result.stdout)
+    assert re.search(r"New rules: amount .*; all other cases\.\nBatch .* \d+\.\d%, +\d+\.\d%", result.stdout)
+    assert re.search(r"amount (below (9|10),\d+ -> fast-track|from (9|10),\d+ -> current)", result.stdout)
     assert result.stderr == ""
 
 

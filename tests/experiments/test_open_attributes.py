@@ -2,13 +2,15 @@
 
 import csv
 import io
+from itertools import product
 
+import numpy as np
 import pytest
 import vowpalwabbit
 
 from tests.support.api import experiment_body
 from tests.support.parameters import variants
-from tests.support.rules import LARGE, NORTH, OPEN, dictate, loan, only, played
+from tests.support.rules import BRANCHES, LARGE, NORTH, OPEN, dictate, loan, only, played
 
 
 def many(count, attribute):
@@ -43,6 +45,33 @@ def test_settings_that_cannot_work_are_refused(api, subtests):
     experiment = api.create(context=most)
     assert api.get(f"/experiments/{experiment}")["settings"]["context"] == most
     assert rules_of(api.proposal(experiment)["allocation"]) == [{}]
+
+
+def test_a_rule_is_found_proven_and_decided_on(api):
+    rng = np.random.default_rng(0)
+
+    def context(_):
+        return {"amount": int(rng.integers(10_000)), "branch": str(rng.choice(BRANCHES)), "tier": "gold"}
+
+    def fate(instance):
+        suits = instance["context"]["amount"] >= 6000 and instance["context"]["branch"] in ("Leeds", "York")
+        return rng.uniform(-10, 10) + (150 if instance["variant"] == "old" else 110 if suits else 190)
+
+    experiment = api.create(
+        context=OPEN | {"tier": {"values": ["gold", "plain"]}}, batch_size=300, approval="automatic"
+    )
+    for first in range(0, 1800, 300):
+        api.play(300, fate, first=first, context=context)
+        api.learn(experiment, first + 300)
+    api.post(f"/experiments/{experiment}/cool-off")
+    final = api.learn(experiment, 5000)
+    api.post(f"/experiments/{experiment}/decision", {"proposal_id": final["id"]})
+
+    assert final["impact"]["proven"]
+    assert {name for rule in rules_of(final["allocation"]) for name in rule} == {"amount", "branch"}
+    for amount, branch in product((3000, 5000, 7000, 9000), BRANCHES):
+        best = "new" if amount > 6000 and branch in ("Leeds", "York") else "old"
+        assert served(api, f"{amount} {branch}", amount=amount, branch=branch.upper(), tier="gold")[0] == best
 
 
 def test_the_first_matching_rule_of_the_approved_batch_serves_a_case(api, monkeypatch):
