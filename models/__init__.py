@@ -9,6 +9,7 @@ from models.later_steps import StepLink
 from models.people import LoginAttempts, LoginSession, Person, SessionSecret, SignInLink
 from models.tokens import Token
 from models.webhooks import Delivery
+from models.windows import Window
 
 __all__ = [
     "AuditEntry",
@@ -33,6 +34,7 @@ __all__ = [
     "StepLink",
     "Tally",
     "Token",
+    "Window",
     "db",
     "writing",
 ]

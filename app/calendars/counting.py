@@ -1,7 +1,7 @@
 """Counts the time between moments. Arrays hold microseconds since 1970."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
@@ -81,6 +81,12 @@ class WorkingTime:
 type Counting = ElapsedTime | WorkingTime
 
 ELAPSED = ElapsedTime()
+
+
+def counted_share(counting: Counting) -> float:
+    """The share of all time that it counts, over some usual years."""
+    years = datetime(2024, 1, 1, tzinfo=UTC), datetime(2028, 1, 1, tzinfo=UTC)
+    return counting.seconds(*years) / ELAPSED.seconds(*years)
 
 
 def counting_of(calendar: Calendar | None) -> Counting:

@@ -5,12 +5,11 @@ import math
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 
-from app.calendars.counting import ELAPSED, Counting, counting_of
+from app.calendars.counting import ELAPSED, Counting, counted_share, counting_of
 from app.calendars.settings import Calendar
 from app.cli.history import HISTORY_FILE, reading_options
 from app.errors import InvalidInput
@@ -24,7 +23,7 @@ from app.simulation.plot import draw, typical
 from app.wording import duration_text, named_duration_text
 
 HOUR, DAY = 3600, 86400
-USUAL_YEARS = datetime(2024, 1, 1, tzinfo=UTC), datetime(2028, 1, 1, tzinfo=UTC)  # They show how much time is worked.
+CLASSIC = "Classic 50/50 test"
 
 
 def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
@@ -68,6 +67,7 @@ def _calendar(_: click.Context, __: click.Parameter, text: str | None) -> Counti
 @click.option(
     "--calendar", "time", callback=_calendar, metavar="JSON", help="Count working time only, as the setting does."
 )
+@click.option("--shared-capacity", is_flag=True, help="Let the variants take turns in windows of time.")
 @click.option("--batch-size", default=100, type=click.IntRange(1), show_default=True)
 @click.option("--cases", type=click.IntRange(10, 1_000_000), help="How far to simulate. By default, past a decision.")
 @click.option("--runs", default=20, type=click.IntRange(1, 1000), show_default=True, help="Experiments per goal.")
@@ -84,6 +84,7 @@ def simulate(
     cases_per_day: float | None,
     deadline: float | None,
     time: Counting,
+    shared_capacity: bool,
     batch_size: int,
     cases: int | None,
     runs: int,
@@ -98,8 +99,8 @@ def simulate(
     if plot.suffix.lower() != ".svg" or not plot.parent.is_dir():
         raise click.BadParameter("name an .svg file in a folder that exists", param_hint="--plot")
     guess = _guess(file, read_options, faster, cases_per_day, batch_size, time)
-    guess, working = replace(guess, deadline=deadline and deadline * HOUR), time is not ELAPSED
-    cases = cases or guess.horizon
+    guess = replace(guess, deadline=deadline and deadline * HOUR, shared_capacity=shared_capacity)
+    cases, working = cases or guess.horizon, time is not ELAPSED
     title = f"If the new variant takes {abs(faster):g}% {'less' if faster > 0 else 'more'} time"
     apart = named_duration_text(guess.seconds_apart, working)
     click.echo(f"{title}, {apart} per case, at {DAY / guess.interarrival:,.4g} cases a day:")
@@ -107,13 +108,10 @@ def simulate(
         old, new = guess.late_shares(guess.deadline)
         click.echo(f"{new:.1%} of its cases would miss the deadline, against {old:.1%} of the default's.")
 
-    with click.progressbar(length=len(GOALS) * runs * cases, label="Simulating", file=sys.stderr) as progress:
-        forecasts = {f"Goal {goal}": forecast(guess, goal, cases, runs, progress.update) for goal in GOALS}
-    forecasts["Classic 50/50 test"] = classic_test(guess, cases)
-
+    forecasts = _forecasts(guess, cases, runs)
     for name, result in forecasts.items():
         click.echo(f"\n{name}")
-        for label, text in _describe(guess, result, cases, working, simulated=name.startswith("Goal")):
+        for label, text in _describe(guess, result, cases, working, simulated=name != CLASSIC):
             click.echo(f"  {label:<14}{text}")
     try:
         plot.write_text(draw(title, forecasts, guess.interarrival), encoding="utf-8")
@@ -135,11 +133,20 @@ def _guess(
     interarrival = DAY / cases_per_day if cases_per_day else reading.report.interarrival
     if not interarrival:
         raise click.UsageError(f"{file} does not say how often cases start. Add --cases-per-day.")
-    counted = time.seconds(*USUAL_YEARS) / ELAPSED.seconds(*USUAL_YEARS)
-    guess = Guess(quantiles, 1 - faster / 100, interarrival, batch_size, counted=counted)
+    guess = Guess(quantiles, 1 - faster / 100, interarrival, batch_size, counted=counted_share(time))
     if math.isinf(guess.test_size):
         raise click.BadParameter("both variants would earn the same reward, so neither can win", param_hint="--faster")
     return guess
+
+
+def _forecasts(guess: Guess, cases: int, runs: int) -> dict[str, Forecast]:
+    """With shared capacity the goal makes no difference, and a classic test of single cases would be wrong."""
+    goals = {f"Goal {goal}": goal for goal in GOALS}
+    if guess.shared_capacity:
+        goals = {f"Windows of {duration_text(guess.window)}, at best: real queues make them scatter more": GOALS[0]}
+    with click.progressbar(length=len(goals) * runs * cases, label="Simulating", file=sys.stderr) as progress:
+        forecasts = {name: forecast(guess, goal, cases, runs, progress.update) for name, goal in goals.items()}
+    return forecasts if guess.shared_capacity else forecasts | {CLASSIC: classic_test(guess, cases)}
 
 
 def _describe(guess: Guess, result: Forecast, cases: int, working: bool, simulated: bool) -> Iterator[tuple[str, str]]:

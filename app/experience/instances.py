@@ -15,6 +15,7 @@ from app.experience.attributes import with_attributes
 from app.experience.codebook import Codebook
 from app.experience.later_steps import read_later
 from app.experience.parameters import read_draws
+from app.experience.windows import read_windows
 from app.experiments.design import Design
 from app.experiments.metrics import awaited_reports, stored_value
 from app.learning.data.experience import Experience, Status
@@ -50,6 +51,7 @@ def learning_setup(experiment: Experiment, design: Design, previous: Verdict | N
         automatic=design.automatic,
         final=experiment.state == "cool_off",
         batch_size=design.settings.batch_size,
+        shared_capacity=design.settings.shared_capacity,
         metrics=design.metrics,
         previous=previous,
         policies={number: np.array(table) for number, table in db.session.execute(latest_policies)},
@@ -64,12 +66,17 @@ def read_experience(
     metrics: Sequence[Metric] = (),
     codebook: Codebook | None = None,
     time: Counting = ELAPSED,
+    *,
+    in_windows: bool = False,
 ) -> Iterator[Experience]:
-    """The batch instances as they stood at `as_of`, in chunks. No transaction stays open between chunks."""
+    """The batch instances as they stood at `as_of`, in chunks. No transaction stays open between chunks.
+
+    With `in_windows` the other instances come too, as they take the same clerks' time.
+    """
     present = microseconds(as_of)
     values = {f"metric{index}": stored_value(metric.name) for index, metric in enumerate(metrics)}
     query = _experience_query(experiment_id, present).add_columns(*(each.label(name) for name, each in values.items()))
-    for columns in _chunks(db.engine, query):
+    for columns in _chunks(db.engine, query if in_windows else query.where(Instance.batch > 0)):
         if len(columns["id"]):
             batch, segment, variant, failed = np.unravel_index(columns["packed"], _PACKED)
             started, ended = columns["started"], columns["started"] + columns["duration"]
@@ -85,6 +92,7 @@ def read_experience(
                 draws=read_draws(experiment_id, columns["id"], slots) if slots else None,
                 metrics=np.column_stack([columns[name] for name in values]) if values else None,
                 later=read_later(steps, experiment_id, columns["id"], as_of) if steps else None,
+                window=read_windows(experiment_id, columns["started"]) if in_windows else None,
             )
             yield with_attributes(rows, experiment_id, columns["id"], codebook) if codebook else rows
 
@@ -93,7 +101,7 @@ def _experience_query(experiment_id: int, present: int) -> Select[*tuple[Any, ..
     started, ended = type_coerce(Instance.started_at, BigInteger), type_coerce(Instance.ended_at, BigInteger)
     packed: ColumnElement[int] = cast(Instance.batch, BigInteger)
     failed = case((Instance.outcome == "completed", 0), else_=1)
-    for size, column in zip(_PACKED[1:], (Instance.segment, Instance.variant, failed), strict=True):
+    for size, column in zip(_PACKED[1:], (func.coalesce(Instance.segment, 0), Instance.variant, failed), strict=True):
         packed = packed * size + column
     return select(
         Instance.id,
@@ -103,7 +111,6 @@ def _experience_query(experiment_id: int, present: int) -> Select[*tuple[Any, ..
         func.coalesce(ended - started, -1).label("duration"),
     ).where(
         Instance.experiment_id == experiment_id,
-        Instance.batch > 0,
         started <= present,
         Instance.outcome.is_distinct_from("void"),
     )

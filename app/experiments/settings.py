@@ -19,6 +19,9 @@ MAX_ATTRIBUTES, MAX_OPEN_ATTRIBUTES = 10, 50  # The first counts those with valu
 BatchSize = Annotated[int, Field(ge=1, le=100_000_000)]
 Approval = Literal["manual", "automatic"]
 CostPerDay = Annotated[float, Field(ge=0, le=1e12, description="What a day of one case's duration costs.")]
+SharedCapacity = Annotated[
+    bool, Field(description="The variants draw on the same people or machines, so they take turns in windows of time.")
+]
 Duration = Annotated[float, Field(ge=0, le=MAX_DURATION_SECONDS)]
 
 
@@ -80,6 +83,7 @@ class ExperimentSettings(Input):
     )
     engine: Name | None = None
     follows: ProcessKey | None = Field(None, description="Makes this a later decision in that process's cases.")
+    shared_capacity: SharedCapacity = False
 
     @field_validator("variants")
     @classmethod
@@ -126,7 +130,7 @@ class ExperimentSettings(Input):
     def _has_fixed_segments_to_tune_in(
         cls, context: dict[str, Attribute], info: ValidationInfo
     ) -> dict[str, Attribute]:
-        if any(each.span for variant in info.data.get("variants", ()) for each in variant.parameters.values()):
+        if _has_continuous_parameters(info):
             _refuse_open(context, "An experiment with continuous parameters")
         return context
 
@@ -136,6 +140,25 @@ class ExperimentSettings(Input):
         if follows is not None:
             _refuse_open(info.data.get("context", {}), "A later decision")
         return follows
+
+    @field_validator("shared_capacity")
+    @classmethod
+    def _has_one_choice_for_all(cls, is_shared: bool, info: ValidationInfo) -> bool:
+        per_case = {
+            "open attributes": any(each.is_open for each in info.data.get("context", {}).values()),
+            "continuous parameters": _has_continuous_parameters(info),
+            "a process that it follows": info.data.get("follows"),
+        }
+        if is_shared and (found := [name for name, is_used in per_case.items() if is_used]):
+            raise ValueError(
+                f"An experiment with {' and '.join(found)} cannot have shared capacity, which serves one version to all"
+                " cases of a window; create an experiment without that"
+            )
+        return is_shared
+
+
+def _has_continuous_parameters(info: ValidationInfo) -> bool:
+    return any(each.span for variant in info.data.get("variants", ()) for each in variant.parameters.values())
 
 
 def _refuse_open(context: dict[str, Attribute], subject: str) -> None:
@@ -163,4 +186,5 @@ class SettingsChange(Input):
     batch_size: BatchSize | None = None
     approval: Approval | None = None
     goal: Goal | None = None
+    shared_capacity: SharedCapacity | None = None
     cost_per_day: CostPerDay | None = None  # Null removes it, whereas it leaves the other settings as they are.

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import ContextDecorator
+from functools import partial
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from app.learning.advice import Advice
 from app.learning.attributes.discovery import discover
+from app.learning.capacity.overtaking import find_overtaking
+from app.learning.capacity.whole_office import advise_on_windows
 from app.learning.data.experience import Experience
 from app.learning.data.replay import Replay
 from app.learning.data.sample import FairSample
@@ -47,6 +50,8 @@ def advise(
     later_steps: Sequence[LaterStep] = (),
 ) -> Advice:
     """`experience` comes in chunks, in the order of routing, and is read once."""
+    if setup.shared_capacity:
+        return advise_on_windows(setup, experience, partial(advise, rng=rng))
     sample, replay = FairSample(setup), Replay()
     for chunk in experience:
         sample.extend(chunk)
@@ -59,11 +64,12 @@ def advise(
     ahead = look_ahead(setup, later_steps, all_rows, latest)
     gaps = reporting_gaps(setup, ahead.rows)
     guardrails = ahead.with_early_faults(check_guardrails(setup, ahead.rows, gaps))
-    responses = find_responses(setup, parameters, ahead.rows, rng)
-    explained, worth = explained_by_values(setup, responses, ahead.rows), reward(setup, ahead.rows)
-    effects = estimate_effects(
-        setup, ahead.rows, worth, explained=explained, outdated=guardrails.outdated, must_reverse=True
-    )
+    queue = find_overtaking(setup, latest)
+    fair = queue.fair(ahead.rows)
+    rows, outdated = ahead.rows[fair], guardrails.outdated[fair]
+    responses = find_responses(setup, parameters, rows, rng)
+    explained, worth = explained_by_values(setup, responses, rows), reward(setup, rows)
+    effects = estimate_effects(setup, rows, worth, explained=explained, outdated=outdated, must_reverse=True)
     effects = discounted(setup, effects, gaps)
     as_served, time = Posterior.of(setup, effects.contrasts), _time_saved(setup, effects)
     tunings, posterior = tune(setup, responses, effects, as_served)
@@ -72,11 +78,11 @@ def advise(
     grounds = found.grounds(effects, guardrails.may_win, _fit_reward)
     if len(tuned := since_tuned(responses, effects.rows)) < len(effects.rows):
         grounds = Grounds(_fit_reward(setup, tuned))
-    changes, provable = int(effects.changed.sum()), _has_all_metrics(setup, all_rows)
+    changes, provable = int(effects.changed.sum()), _has_all_metrics(setup, all_rows) and queue.allows_proof
     verdict = ahead.lasting(judge(setup, grounds, posterior, guardrails, changes=changes, provable=provable), posterior)
     agent = train_agent(setup, effects, posterior, rng) if len(effects.rows) else np.ones(setup.table)
     has_enough = verdict.proven or grounds.promise_a_proof(setup, ~guardrails.flagged)
-    needs_control = not has_enough and not is_searching(responses, tunings)
+    needs_control = (queue.is_suspected or not has_enough) and not is_searching(responses, tunings)
     shares = propose_shares(
         setup, agent, effects, posterior, guardrails, verdict, needs_control=needs_control, wanted=found.wanted
     )
@@ -94,10 +100,12 @@ def advise(
         allocation=shares,
         verdict=verdict,
         time_saved=time_saved_per_case(setup, time, verdict, sample.started),
-        explanations=[explainer.explain(segment) + ahead.remark(segment) for segment in range(setup.segments)],
+        explanations=[
+            explainer.explain(segment) + ahead.remark(segment) + queue.remark() for segment in range(setup.segments)
+        ],
         evidence=evidence,
         flags=guardrails.flags,
-        warnings=find_warnings(setup, latest, gaps),
+        warnings=find_warnings(setup, latest, gaps) + queue.warnings(),
         progress=gather_progress(setup, whole, evidence, so_far.mean),
         tunings=tunings,
         metrics=metrics,

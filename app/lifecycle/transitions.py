@@ -10,9 +10,9 @@ from app.experiments.allocations import WinnerRow, chosen_winners, require_every
 from app.experiments.context.segments import MAX_SEGMENTS
 from app.experiments.design import settings_of
 from app.experiments.parameters import decide_values
-from app.experiments.settings import SettingsChange
+from app.experiments.settings import SettingsChange, StoredSettings
 from app.experiments.store import locked_experiment, open_proposal, require_state
-from app.fields import Id
+from app.fields import Id, parse
 from app.proposals.approvals import Remark
 from app.proposals.content import content_of, latest_design, proposed_gaussians, supersede_open_proposal
 from app.proposals.meanwhile import require_latest
@@ -39,6 +39,7 @@ def change_settings(experiment_id: int, change: SettingsChange, actor: str) -> E
         after = {name: value for name, value in given.items() if value != before[name]}
         if not after:
             return experiment
+        parse(StoredSettings, before | after)  # A new value may not go with the other settings.
         experiment.settings = before | after
         audit.record(experiment, actor, "settings_changed", before={name: before[name] for name in after}, after=after)
         if after.keys() - {"name"}:

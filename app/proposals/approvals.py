@@ -1,6 +1,6 @@
 """Approving and rejecting proposals."""
 
-from app.errors import Conflict
+from app.errors import Conflict, InvalidInput
 from app.experiments import audit
 from app.experiments.allocations import Allocation, allocation_table
 from app.experiments.design import Design
@@ -63,6 +63,11 @@ def start_batch(
 ) -> BatchPolicy:
     proposed = proposed_table(content_of(proposal))
     table = proposed if approval.allocation is None else allocation_table(design, approval.allocation)
+    if design.settings.shared_capacity and any(row != table[0] for row in table):
+        raise InvalidInput(
+            "With shared capacity a window has one variant for all cases, so give every segment the same shares",
+            "allocation",
+        )
     require_no_new_flag(design, proposal, table)
     suggested = proposed_gaussians(content_of(proposal))
     gaussians = edited_gaussians(design, suggested, approval.allocation or [])

@@ -58,6 +58,7 @@ class ProposalContent(TypedDict):
     allocation: list[ProposalRow]
     warnings: list[str]
     progress: dict[str, Any]
+    shared_capacity: NotRequired[bool]  # Only in a proposal that compares windows of time.
 
 
 def proposal_content(experiment_id: int, design: Design, advice: Advice, kind: ProposalKind) -> ProposalContent:
@@ -86,7 +87,10 @@ def proposal_content(experiment_id: int, design: Design, advice: Advice, kind: P
     ]
     progress = {name: np.asarray(value).tolist() for name, value in asdict(advice.progress).items()}
     impact = impact_of(experiment_id, design, advice)
-    return ProposalContent(impact=impact, allocation=rows, warnings=advice.warnings, progress=progress)
+    content = ProposalContent(impact=impact, allocation=rows, warnings=advice.warnings, progress=progress)
+    if design.settings.shared_capacity:
+        content["shared_capacity"] = True
+    return content
 
 
 def content_of(proposal: Proposal) -> ProposalContent:
@@ -112,12 +116,13 @@ def is_proven(content: ProposalContent) -> bool:
     return content["impact"] is not None and content["impact"]["proven"]
 
 
-def previous_content(experiment_id: int, as_of: datetime) -> ProposalContent | None:
+def previous_content(experiment_id: int, design: Design, as_of: datetime) -> ProposalContent | None:
     """What the latest proposal concluded, unless it saw beyond `as_of` or comes from the first release's learner."""
     latest = latest_proposal(experiment_id)
     if latest is None or latest.as_of > as_of or "impact" not in latest.content:
         return None
-    return content_of(latest)
+    # What was proven of single cases says nothing of the whole office, nor the other way round.
+    return content_of(latest) if ("shared_capacity" in latest.content) == design.settings.shared_capacity else None
 
 
 def verdict_of(content: ProposalContent, design: Design) -> Verdict:

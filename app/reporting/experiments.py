@@ -11,7 +11,7 @@ from app.experiments.design import design_of, settings_of
 from app.experiments.parameters import Values
 from app.experiments.store import find_process, open_proposal, policy_in_force
 from app.paging import Page, PageQuery, paged
-from models import Experiment, db
+from models import Experiment, Window, db
 from models.experiments import OPEN_STATES, State
 
 
@@ -19,6 +19,12 @@ class BatchProgress(TypedDict):
     number: int
     size: int
     admitted: int
+
+
+class WindowView(TypedDict):
+    variant: str
+    starts_at: datetime
+    ends_at: datetime
 
 
 class WinnerView(TypedDict):
@@ -43,6 +49,7 @@ class ExperimentView(TypedDict):
     history: HistoryView
     counts: tallies.Counts
     batch: BatchProgress | None
+    window: WindowView | None  # With shared capacity, the latest one.
     open_proposal_id: int | None
     winners: list[WinnerView] | None
 
@@ -69,9 +76,19 @@ def experiment_view(experiment: Experiment) -> ExperimentView:
         batch=BatchProgress(number=policy.number, size=policy.size, admitted=tallies.admitted_by(policy))
         if policy
         else None,
+        window=_latest_window(experiment),
         open_proposal_id=proposal.id if proposal else None,
         winners=winners,
     )
+
+
+def _latest_window(experiment: Experiment) -> WindowView | None:
+    settings = settings_of(experiment)
+    newest_first = select(Window).filter_by(experiment_id=experiment.id).order_by(Window.starts_at.desc())
+    window = db.session.scalar(newest_first.limit(1)) if settings.shared_capacity else None
+    if window is None:
+        return None
+    return WindowView(variant=settings.variants[window.variant].key, starts_at=window.starts_at, ends_at=window.ends_at)
 
 
 def list_experiments(query: PageQuery, process_key: str | None = None) -> Page[ExperimentView]:

@@ -18,6 +18,7 @@ from app.routing.later_steps import CASE_OVER, previous_variants, with_previous
 from app.routing.parameters import choose_values
 from app.routing.plans import Plan, lock_plan
 from app.routing.start_outbox import Variables, queue_starts, require_engine, was_refused
+from app.routing.windows import Rota
 from app.runtime import now, per_app
 from models import writing
 from models.instance_rows import (
@@ -54,6 +55,7 @@ def _commit(process_key: str, gather: Callable[[], list[Start]]) -> list[Routed 
         rows = dict[str, NewInstanceRow](stored_rows(connection, plan.process_id, {start.key for start in starts}))
         previous = previous_variants(connection, plan, {start.key for start in starts} - rows.keys())
         admitted = before = tallies.admitted(connection, plan.experiment_id, plan.batch.number) if plan.batch else 0
+        rota = Rota(plan) if plan.design.settings.shared_capacity else None
         new_rows: list[NewInstanceRow] = []
         results: list[tuple[NewInstanceRow, bool] | VariantryError] = []
         to_start: dict[str, Variables] = {}
@@ -61,7 +63,7 @@ def _commit(process_key: str, gather: Callable[[], list[Start]]) -> list[Routed 
             is_new = start.key not in rows
             try:
                 if is_new:
-                    row = _new_row(plan, start, previous.get(start.key), admitted, present)
+                    row = _new_row(plan, start, previous.get(start.key), admitted, present, rota)
                 else:
                     _require_same_case(connection, start, row := rows[start.key])
                 if start.start:
@@ -106,7 +108,9 @@ def _require_same_case(connection: Connection, start: Start, row: NewInstanceRow
         )
 
 
-def _new_row(plan: Plan, start: Start, previous: str | None, admitted: int, present: datetime) -> NewInstanceRow:
+def _new_row(
+    plan: Plan, start: Start, previous: str | None, admitted: int, present: datetime, rota: Rota | None
+) -> NewInstanceRow:
     require_past(start.started_at, "started_at", present)
     context, segments = with_previous(plan, start.context or {}, previous), plan.design.segments
     segments.require_readable(context)
@@ -116,6 +120,8 @@ def _new_row(plan: Plan, start: Start, previous: str | None, admitted: int, pres
     is_void = previous == CASE_OVER and not start.start
     segment = segments.find(context)
     variant, probability, reason = plan.choose(start.key, segment, admitted)
+    if rota and segment is not None and reason == "batch":
+        variant, probability = rota.choose(started_at, segment)
     values, draws = choose_values(plan, start.key, segment, variant, reason)
     return {
         "process_id": plan.process_id,

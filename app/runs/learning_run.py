@@ -75,12 +75,21 @@ def _propose(run_id: int, experiment: Experiment, design: Design, as_of: datetim
     kind: ProposalKind = "final" if experiment.state == "cool_off" else "batch"
     activity = learning_activity(experiment)
     seed = experiment.seed + activity  # The same instances get the same seed, so chance alone is never news.
-    previous, codebook = previous_content(experiment_id, as_of), Codebook(design)
+    previous, codebook = previous_content(experiment_id, design, as_of), Codebook(design)
     setup = learning_setup(experiment, design, verdict_of(previous, design) if previous else None)
     setup = with_rules(setup, experiment, codebook, segments_of(previous) if previous else None)
     parameters, steps = learner_parameters(experiment, design), learner_steps(experiment)
     db.session.rollback()  # Hold no transaction while training.
-    experience = read_experience(experiment_id, as_of, design.slots, steps, setup.metrics, codebook, design.time)
+    experience = read_experience(
+        experiment_id,
+        as_of,
+        design.slots,
+        steps,
+        setup.metrics,
+        codebook,
+        design.time,
+        in_windows=setup.shared_capacity,
+    )
     advice = advise(setup, experience, np.random.default_rng(seed), parameters, steps)
     design = design.with_rules(codebook.decode(advice.rules))
     content = proposal_content(experiment_id, design, advice, kind)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.learning.capacity.rota import PACE_CASES, window_length
 from app.learning.data.arrays import Floats
 from app.learning.data.scale import RewardScale
 from app.learning.data.setup import Goal
@@ -17,6 +18,7 @@ GOALS: tuple[Goal, ...] = ("lose_least", "decide_soonest")
 POWER = 1.96 + 1.28  # Standard errors: a two-sided test at 5% that finds the effect 9 times in 10.
 FEWEST_CASES, MOST_CASES = 1000, 50_000  # For a horizon that the user did not set.
 WINDOW = 0.9  # A classic test waits until this share of the history would have ended.
+FEWEST_WINDOWS = 40  # For such a horizon with shared capacity.
 GROWTH = 0.1  # Long simulations learn once the cases have grown by this share, not after every batch.
 
 
@@ -30,6 +32,7 @@ class Guess:
     batch_size: int
     deadline: float | None = None
     counted: float = 1.0  # The share of all time that durations count.
+    shared_capacity: bool = False
 
     @property
     def scale(self) -> RewardScale:
@@ -61,9 +64,15 @@ class Guess:
         return math.ceil(self.scale.duration_at(WINDOW) / self.counted_interarrival)
 
     @property
+    def window(self) -> float:
+        """The seconds for which a variant serves all cases, with shared capacity."""
+        return window_length(self.scale, np.arange(PACE_CASES) * self.interarrival, self.counted)
+
+    @property
     def horizon(self) -> int:
         """Enough cases for a decision, rounded up to a thousand."""
-        cases = min(max(5 * self.test_size + 2 * self.cases_while_waiting, FEWEST_CASES), MOST_CASES)
+        in_windows = self.shared_capacity * FEWEST_WINDOWS * self.window / self.interarrival
+        cases = min(max(5 * self.test_size + 2 * self.cases_while_waiting, in_windows, FEWEST_CASES), MOST_CASES)
         return math.ceil(cases / 1000) * 1000
 
 
@@ -83,8 +92,18 @@ def forecast(guess: Guess, goal: Goal, cases: int, runs: int, on_progress: Calla
     recommended_after, proven_after = np.full((2, runs), np.inf)
     on_slower = np.zeros(cases)
     for run in range(runs):
-        trial = Trial(process, cases, run, guess.scale, goal=goal, batch_size=guess.batch_size, deadline=guess.deadline)
+        trial = Trial(
+            process,
+            cases,
+            run,
+            guess.scale,
+            goal=goal,
+            batch_size=guess.batch_size,
+            deadline=guess.deadline,
+            shared_capacity=guess.shared_capacity,
+        )
         reported = 0
+        trial.counted = guess.counted
         for advice in trial.play(GROWTH):
             right = advice.verdict.recommended[0] == quicker and advice.verdict.confidence[0] >= 0.9
             recommended_after[run] = min(recommended_after[run], trial.routed) if right else np.inf

@@ -26,7 +26,7 @@ def draw(title: str, forecasts: Mapping[str, Forecast], interarrival: float) -> 
         _text(24, 56, "Cases sent to the slower variant so far. A dot marks when the winner is typically proven."),
         *_axes(cases, heights, interarrival),
     ]
-    for place, ((name, forecast), stroke) in enumerate(zip(forecasts.items(), STROKES, strict=True)):
+    for place, ((name, forecast), stroke) in enumerate(zip(forecasts.items(), STROKES, strict=False)):
         x = np.linspace(LEFT, RIGHT, cases + 1)
         y = np.interp(np.append(0, forecast.on_slower), heights[[0, -1]], [BOTTOM, TOP])
         shown = np.linspace(0, cases, POINTS).astype(int)

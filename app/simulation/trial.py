@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from app.learning.advice import Advice
+from app.learning.capacity.rota import draw_variant, serving_variant, window_length
 from app.learning.data.arrays import Floats
 from app.learning.data.experience import Experience, Status
 from app.learning.data.scale import RewardScale, history_quantiles
@@ -20,6 +21,8 @@ TRUTH_CASES = 20_000  # Drawn to find a behaviour's true mean reward.
 
 class Trial:
     """Everything left to chance is drawn at the start, so one seed gives every method the same cases."""
+
+    counted = 1.0  # The share of all time that its clock counts.
 
     def __init__(self, process: Process, cases: int, seed: int, scale: RewardScale | None = None, **setup: Any) -> None:
         rng, variants = np.random.default_rng(seed), len(process.behaviours[0])
@@ -38,7 +41,8 @@ class Trial:
                 self._duration[rows, variant], self._failed[rows, variant] = behaviour.draw(rng, len(rows))
                 durations, failed = behaviour.draw(np.random.default_rng(0), TRUTH_CASES)
                 self.true_reward[rows, variant] = (scale.reward(durations) * ~failed).mean()
-        self.variant, self._batch = np.zeros((2, cases), np.int64)
+        self.variant, self._batch, self._window = np.zeros((3, cases), np.int64)
+        self._turn, self._turn_ends = (-1, 0, 1.0), -np.inf  # The latest window's number, variant and probability.
         self._probability = np.zeros(cases)
 
     @property
@@ -49,8 +53,21 @@ class Trial:
         """Route the next cases as one batch."""
         rows, number = slice(self.routed, min(self.routed + cases, self.cases)), max(self.setup.policies, default=0) + 1
         self.variant[rows] = (self._lot[rows, None] >= allocation.cumsum(axis=1)[self.segment[rows], :-1]).sum(axis=1)
+        if self.setup.shared_capacity:
+            self._take_turns(allocation[0].tolist(), rows)
         self._probability[rows], self._batch[rows] = allocation[self.segment[rows], self.variant[rows]], number
         self.setup, self.routed = replace(self.setup, policies={number: allocation}), rows.stop
+
+    def _take_turns(self, shares: list[float], rows: slice) -> None:
+        for case, started in enumerate(self.started[rows].tolist(), rows.start):
+            if started >= self._turn_ends:
+                length = self.counted * window_length(
+                    self.setup.scale, self.started[:case] / self.counted, self.counted
+                )
+                self._turn_ends = started + length - ((started - self._turn_ends) % length if case else 0)
+                variant = draw_variant(self.seed, number := self._turn[0] + 1, shares)
+                self._turn = number, variant, shares[variant]
+            self._window[case], self.variant[case] = self._turn[0], serving_variant(*self._turn[1:], shares)
 
     def experience(self, wait: float = 0.0) -> Experience:
         """The instances as they stand `wait` seconds after the latest one started."""
@@ -66,6 +83,7 @@ class Trial:
             age=age,
             duration=np.minimum(duration, age),
             status=np.where(duration <= age, ending, Status.RUNNING),
+            window=self._window[rows] if self.setup.shared_capacity else None,
         )
 
     def advice(self, wait: float = 0.0) -> Advice:

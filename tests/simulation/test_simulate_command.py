@@ -47,6 +47,13 @@ def test_with_a_calendar_it_counts_working_time_and_forecasts_calendar_days(simu
     assert "the first 100 cases (10 days)" in output
 
 
+def test_with_shared_capacity_it_plays_windows(simulate, tmp_path):
+    output = simulate("--faster 40 --cases-per-day 10 --cases 1600 --batch-size 400 --shared-capacity").output
+
+    assert re.search(r"Windows of 7 d.*\n.*\n +Proven +after (800|1,200|1,600) cases", output)
+    assert len(ElementTree.parse(tmp_path / "simulation.svg").findall("{*}polyline")) == 1
+
+
 def test_it_says_so_when_the_horizon_is_too_short(simulate):
     assert "not within 200 cases (10 days)" in simulate("--faster 1 --cases-per-day 20 --cases 200").output
 

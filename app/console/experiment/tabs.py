@@ -102,7 +102,11 @@ def setup(experiment_id: int) -> ResponseReturnValue:
 def change_settings(experiment_id: int) -> ResponseReturnValue:
     form = Form()
     with form.checking():
-        change = form.parse(SettingsChange, cost_per_day=form.value("cost_per_day") or None)
+        change = form.parse(
+            SettingsChange,
+            cost_per_day=form.value("cost_per_day") or None,
+            shared_capacity="shared_capacity" in form.values,
+        )
         transitions.change_settings(experiment_id, change, current_user().actor)
         flash("The settings are saved.")
         return go_to(".setup", experiment_id=experiment_id)

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from app.learning.data.arrays import Bools, Floats, Ints
 from app.learning.data.metric import LARGEST
 
+NO_WINDOW = -1
+
 
 class Status(IntEnum):
     RUNNING = 0
@@ -32,6 +34,7 @@ class Experience:
     draws: Floats | None = None  # With continuous parameters: instance by slot by value, mean and scale.
     later: Ints | None = None  # With later decisions: instance by step, the cell served there. See `later.step`.
     metrics: Floats | None = None  # Instance by declared metric; NaN where missing.
+    window: Ints | None = None  # With shared capacity: the window that it started in. Batch 0 is then included.
     attributes: Floats | None = None  # With open attributes: instance by attribute, as in `data.rules`.
     shares: Floats | None = None  # With them too: instance by variant, the probabilities that it was drawn from.
     prognosis: Floats | None = None  # What they foretell of its reward. The learner fills this in.

@@ -7,7 +7,7 @@ from app.learning.data.experience import Experience
 from app.learning.data.setup import Setup
 
 PER_CELL, FEWEST, MOST = 32, 2**17, 2**19  # Instances kept. The fewest give a reward to within 0.002.
-_GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly over [0, 1) and follow no period in the traffic.
+GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly over [0, 1) and follow no period in the traffic.
 
 
 class FairSample:
@@ -19,7 +19,7 @@ class FairSample:
         self.started, self.running, self.failed = np.zeros((3, *setup.table))  # Exact counts of all instances.
 
     def extend(self, rows: Experience) -> None:
-        lots = (self.started.sum() + np.arange(len(rows))) * _GOLDEN
+        lots = (self.started.sum() + np.arange(len(rows))) * GOLDEN
         self.started += self._setup.total(rows)
         self.running += self._setup.total(rows, rows.running)
         self.failed += self._setup.total(rows, rows.failed)

@@ -45,6 +45,10 @@ class RewardScale:
         """The duration within which that share of the history ended."""
         return np.asarray(np.interp(np.asarray(share), np.linspace(0, 1, len(self.quantiles)), self.quantiles))
 
+    def spread(self, cases: int) -> Floats:
+        """That many durations that stand for the history, from quick to slow."""
+        return self.duration_at((np.arange(cases) + 0.5) / cases)
+
     @property
     def longest(self) -> float:
         return float(self.quantiles[-1])
@@ -53,3 +57,8 @@ class RewardScale:
     def far_tail(self) -> float:
         """The duration beyond which a case is very slow. A few freak cases in the history do not move it."""
         return FAR_TAIL * float(self.duration_at(0.95))
+
+    @property
+    def overdue(self) -> float:
+        """The age beyond which a running case counts as stuck."""
+        return max(self.far_tail, self.longest)

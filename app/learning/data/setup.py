@@ -42,6 +42,7 @@ class Setup:
     policies: Mapping[int, Floats] = field(default_factory=dict)
     automatic: bool = False  # Nobody reads the proposal before it serves, so a flagged variant gets no traffic.
     final: bool = False  # No batch follows, so the sentences recommend a variant and speak of no shares.
+    shared_capacity: bool = False  # Variants are assigned to windows of time, not to single cases.
     metrics: tuple[Metric, ...] = ()
     previous: Verdict | None = None  # The last proposal's, whose proofs still stand.
     # With open attributes the segments are rules, which each run finds anew. The shape is then (len(rules),), and

@@ -4,6 +4,7 @@ A case's expected worth moves from band to band of age, until it is known. In ea
 squares, as a level per block plus an effect per variant. The bands' effects add up to the effect on the worth.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,7 +54,16 @@ class Contrasts:
         return self.level[:, None] + effect - (normalised(cases) * effect).sum(axis=1, keepdims=True)
 
 
+class GroupedSetup(Setup, ABC):
+    """An experiment whose variants take turns. No cases run side by side, so it has a comparison of its own."""
+
+    @abstractmethod
+    def compare(self, rows: Experience, objective: Objective) -> Contrasts: ...
+
+
 def fit_contrasts(setup: Setup, rows: Experience, blocks: Blocks, objective: Objective) -> Contrasts:
+    if isinstance(setup, GroupedSetup):
+        return setup.compare(rows, objective)
     table, variants = LifeTable.fit(setup, rows, objective), len(setup.variants)
     ageing, expected, total_variance = table.ageing, table.expected, table.variance.sum(axis=1)
     outcome = np.where(ageing.ends_in < ageing.bands, ageing.worth, expected[rows.segment, ageing.reached])

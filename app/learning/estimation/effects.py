@@ -9,7 +9,7 @@ from app.learning.data.experience import Experience
 from app.learning.data.setup import Setup
 from app.learning.estimation.blocks import Blocks
 from app.learning.estimation.change import find_changes
-from app.learning.estimation.contrasts import Contrasts, fit_contrasts
+from app.learning.estimation.contrasts import Contrasts, GroupedSetup, fit_contrasts
 from app.learning.objective.objective import Objective
 
 MOST_CHANGES = 3
@@ -45,6 +45,8 @@ def estimate_effects(
 
     The `outdated` cases ran before a change that another objective has shown.
     """
+    if isinstance(setup, GroupedSetup):  # A change shows only among cases that ran side by side.
+        return Effects.of(setup, rows, objective)
     explained, outdated = np.broadcast_to(explained, len(rows)), np.full(len(rows), outdated)
     for found in range(MOST_CHANGES + 1):
         kept = np.flatnonzero(~outdated)

@@ -57,7 +57,7 @@ class LifeTable:
         cuts = [0, *setup.scale.duration_at(HISTORY_EDGES), *(np.quantile(ages, AGE_EDGES) if len(ages) else ())]
         edges = np.unique(np.minimum([*cuts, np.inf], objective.horizon))
         ageing = Ageing.of(rows, objective, edges)
-        past = Experience.completed_after(setup.scale.duration_at((np.arange(HISTORY_CASES) + 0.5) / HISTORY_CASES))
+        past = Experience.completed_after(setup.scale.spread(HISTORY_CASES))
 
         rates = np.zeros((3, 1, len(edges)))
         for cases, group, groups, prior in (

@@ -14,15 +14,14 @@ MAY_YET_GO_WRONG = 0.25  # The share of the default's running cases that a guard
 def time_saved(scale: RewardScale) -> Objective:
     """The seconds by which a case ends before the horizon. A failed case saves none."""
     horizon = scale.far_tail
-    return Objective(lambda rows: (horizon - rows.duration) * rows.completed, horizon, unfinished=0)
+    return Objective(lambda rows: (horizon - rows.duration) * rows.completed, horizon, unfinished=0, counts_time=True)
 
 
 def guardrails(scale: RewardScale) -> dict[str, Objective]:
     """By the name of its flag. A case is worth 0 if it goes wrong in that way, and otherwise 1."""
-    overdue = max(scale.far_tail, scale.longest)
     return {
         "fails_more": Objective(lambda rows: 1.0 - rows.failed, np.inf, unfinished=1, risk=MAY_YET_GO_WRONG),
-        "gets_stuck": Objective(lambda rows: np.ones(len(rows)), overdue, unfinished=0, risk=MAY_YET_GO_WRONG),
+        "gets_stuck": Objective(lambda rows: np.ones(len(rows)), scale.overdue, unfinished=0, risk=MAY_YET_GO_WRONG),
         "worse_tail": Objective(lambda rows: np.ones(len(rows)), scale.far_tail, unfinished=0, risk=MAY_YET_GO_WRONG),
     }
 

@@ -23,7 +23,7 @@ def reward(setup: Setup, rows: Experience) -> Objective:
     # A case that is slower than the whole history still earns for its metrics.
     horizon = np.inf if metrics_share(setup.metrics) else setup.scale.longest
     lags = [_lag(setup, rows, index) for index, metric in enumerate(setup.metrics) if metric.share]
-    return Objective(worth, horizon, unfinished=0, lag=max(lags, default=0))
+    return Objective(worth, horizon, unfinished=0, lag=max(lags, default=0), counts_time=True)
 
 
 def metric_value(setup: Setup, rows: Experience, index: int) -> Objective:
