@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 import orjson
-from sqlalchemy import JSON, Connection, Table
+from sqlalchemy import JSON, Connection, LargeBinary, Table
 from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from models.types import Moment, microseconds, moment_at
@@ -88,11 +88,16 @@ def _send(
     connection: Connection, sql: str, table: Table, names: tuple[str, ...], rows: Sequence[Mapping[str, object]]
 ) -> None:
     columns: dict[str, list[Any]] = {name: [row[name] for row in rows] for name in names}
-    for kind, convert in ((Moment, microseconds), (JSON, json.dumps)):
+    is_sqlite = connection.dialect.name == "sqlite"
+    for kind, convert in ((Moment, microseconds), (JSON, json.dumps), (LargeBinary, bytes if is_sqlite else _bytea)):
         for name in columns.keys() & _columns_of(table, kind):
             columns[name] = [None if value is None else convert(value) for value in columns[name]]
     values = list(zip(*columns.values(), strict=True))
-    connection.exec_driver_sql(sql, values if connection.dialect.name == "sqlite" else (orjson.dumps(values).decode(),))
+    connection.exec_driver_sql(sql, values if is_sqlite else (orjson.dumps(values).decode(),))
+
+
+def _bytea(value: bytes) -> str:
+    return f"\\x{value.hex()}"
 
 
 @cache

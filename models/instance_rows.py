@@ -25,6 +25,7 @@ class NewInstanceRow(TypedDict):
     reason: Reason
     unknown_context: dict[str, str | None] | None
     attributes: list[Any] | None
+    attribute_keys: bytes | None
     parameters: dict[str, float] | None
     draws: dict[str, Any] | None
     started_at: datetime

@@ -44,6 +44,7 @@ class Instance(Base):
     unknown_context: Mapped[dict[str, str | None] | None] = mapped_column(Json)  # What kept it out of every segment.
     # Only if the experiment has an open attribute: a value for each attribute, in their order.
     attributes: Mapped[list[Any] | None] = mapped_column(Json)
+    attribute_keys: Mapped[bytes | None]  # The same as packed numbers, which a learning run reads without parsing.
     parameters: Mapped[dict[str, Any] | None] = mapped_column(Json)
     draws: Mapped[dict[str, Any] | None] = mapped_column(Json)  # How a batch drew each continuous parameter.
     started_at: Mapped[datetime]

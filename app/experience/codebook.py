@@ -2,43 +2,50 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from app.experiments.context.attributes import MAX_VALUES, Attribute, Value
+from app.experiments.context.attributes import MAX_VALUES, Attribute, Value, canonical
 from app.experiments.context.segments import CategoryCondition, NumberCondition, Segment
 from app.experiments.design import Design
-from app.learning.data.arrays import Floats
+from app.learning.data.arrays import Floats, Ints
 from app.learning.data.rules import Among, Between, Condition, Rules
 
 FEW_CASES = 50  # Among fewer, an attribute may have no value by chance.
 
 
-class _Codes(dict[object, float]):
-    """One category's codes, by each spelling that was stored. A new value gets the next, until there are too many."""
+type StoredValues = Callable[[Ints], Iterable[Sequence[Value | None]]]  # The stored attributes of some rows.
+
+
+class _Codes:
+    """One category's codes. A declared value's is its position, and any other gets the next one when it turns up."""
 
     def __init__(self, attribute: Attribute) -> None:
-        super().__init__({None: math.nan})
         self.attribute, self.overflowed = attribute, False
-        self.labels: list[Value] = [] if attribute.is_open else attribute.labels  # By code, as first spelt.
-        self._by_key: dict[object, int] = {position: position for position in range(len(self.labels))}
+        self.labels: list[Value] = list(attribute.labels)  # By code, as first spelt.
+        self._by_key = {float(position): position for position in range(len(self.labels))}
 
     def code(self, label: Value) -> int:
-        code = self._by_key.setdefault(self.attribute.key(label), len(self.labels))
+        code = self._by_key.setdefault(self.attribute.key_of(label), len(self.labels))
         if code == len(self.labels):
             self.labels.append(label)
         return code
 
-    def __missing__(self, spelling: object) -> float:
-        if len(self.labels) >= MAX_VALUES and self.attribute.key(spelling) not in self._by_key:
-            self.overflowed = True
-            return math.nan
-        code = self.code(spelling)
-        if len(self) < 10 * MAX_VALUES:  # One value has countless spellings.
-            self[spelling] = code
-        return code
+    def codes(self, keys: Floats) -> Floats:
+        """NaN stands for a value that is missing or has no code."""
+        known, codes = np.array([*sorted(self._by_key.items()), (np.inf, np.nan)]).T
+        place = np.searchsorted(known[:-1], keys)
+        found: Floats = np.where(known[place] == keys, codes[place], np.nan)
+        return found
+
+    def first_with_new_values(self, keys: Floats, codes: Floats) -> Ints:
+        """Return the first row with each value that has no code, for as many values as there is room for."""
+        rows, room = np.flatnonzero(np.isnan(codes) & ~np.isnan(keys)), max(0, MAX_VALUES - len(self.labels))
+        first = np.sort(rows[np.unique(keys[rows], return_index=True)[1]])
+        self.overflowed |= len(first) > room
+        return first[:room]
 
 
 class Codebook:
@@ -54,13 +61,17 @@ class Codebook:
     def is_number(self) -> tuple[bool, ...]:
         return tuple(name not in self._codes for name in self._names)
 
-    def table(self, columns: Sequence[Sequence[object]]) -> Floats:
-        """Turn each attribute's stored values into `Experience.attributes`."""
-        table = np.empty((len(columns[0]), len(columns)))
-        for column, (name, attribute), values in zip(table.T, self.attributes.items(), columns, strict=True):
-            # Numbers, and the positions of declared values, are stored as the learner takes them.
-            numbers = map(self._codes[name].__getitem__, values) if attribute.type == "category" else values
-            column[:] = np.fromiter(numbers, np.float64, len(values))
+    def table(self, keys: Floats, stored: StoredValues) -> Floats:
+        """Turn instances' keys into `Experience.attributes`. Only a value that is new is looked up in `stored`."""
+        table = keys.copy()
+        for name, category in self._codes.items():
+            index = self._names.index(name)
+            codes = category.codes(column := table[:, index].copy())
+            if len(rows := category.first_with_new_values(column, codes)):
+                for values in stored(rows):
+                    category.code(values[index])
+                codes = category.codes(column)
+            table[:, index] = codes
         self._cases += len(table)
         self._has_value |= ~np.isnan(table).all(axis=0)
         return table
@@ -98,11 +109,13 @@ class Codebook:
         if isinstance(condition, Between):
             low, high = (float(end) if math.isfinite(end) else None for end in (condition.low, condition.high))
             return {"from": low, "below": high}
-        codes = self._codes[self._names[condition.attribute]]
-        labels = [codes.labels[code] for code in condition.codes]
-        return {"in": sorted(labels, key=lambda label: _in_reading_order(codes.attribute.key(label)))}
+        labels = self._codes[self._names[condition.attribute]].labels
+        in_order = sorted(condition.codes)
+        if self.attributes[self._names[condition.attribute]].is_open:  # Its codes differ from run to run.
+            in_order.sort(key=lambda code: _in_reading_order(canonical(labels[code])))
+        return {"in": [labels[code] for code in in_order]}
 
 
-def _in_reading_order(key: object) -> tuple[list[str], str]:
-    """Sort "branch 9" before "branch 10". The order does not depend on the codes, which differ from run to run."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", str(key))], str(key)
+def _in_reading_order(text: str) -> tuple[list[str], str]:
+    """Sort "branch 9" before "branch 10"."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text)], text

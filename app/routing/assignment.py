@@ -122,6 +122,7 @@ def _new_row(
     variant, probability, reason = plan.choose(start.key, segment, admitted)
     if rota and segment is not None and reason == "batch":
         variant, probability = rota.choose(started_at, segment)
+    attributes, attribute_keys = plan.stored_attributes(context)
     values, draws = choose_values(plan, start.key, segment, variant, reason)
     return {
         "process_id": plan.process_id,
@@ -133,7 +134,8 @@ def _new_row(
         "probability": probability,
         "reason": reason,
         "unknown_context": segments.unknown_values(context) if segment is None else None,
-        "attributes": plan.stored_attributes(context),
+        "attributes": attributes,
+        "attribute_keys": attribute_keys,
         "parameters": values,
         "draws": draws,
         "started_at": started_at,

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, select
 
 from app.experiments.allocations import AllocationTable
+from app.experiments.context.attributes import packed_keys
 from app.experiments.design import Design, design_of
 from app.experiments.later_steps import Followers, followers_of
 from app.experiments.parameters import Gaussians, Values, approved_gaussians
@@ -66,10 +67,13 @@ class Plan:
     def view(self, row: NewInstanceRow) -> InstanceView:
         return instance_view(row, self.design_for(row["experiment_id"]), self._served_rules)
 
-    def stored_attributes(self, context: dict[str, Any]) -> list[Any] | None:
+    def stored_attributes(self, context: dict[str, Any]) -> tuple[list[Any] | None, bytes | None]:
+        """Return a new instance's `attributes` and `attribute_keys`."""
         if not self.design.has_rules:
-            return None
-        return [attribute.stored(context.get(name)) for name, attribute in self.design.settings.context.items()]
+            return None, None
+        attributes = self.design.settings.context
+        stored = [attribute.stored(context.get(name)) for name, attribute in attributes.items()]
+        return stored, packed_keys(attributes.values(), stored)
 
     def choose(self, key: str, segment: int | None, admitted: int) -> tuple[int, float, Reason]:
         """Return the variant, the probability that it was served with, and the reason."""

@@ -6,9 +6,11 @@ from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
 import structlog
-from sqlalchemy import text, update
+from sqlalchemy import JSON, BigInteger, Column, LargeBinary, MetaData, Table, text, update
 
+from app.experiments.context.attributes import Attribute, packed_keys
 from app.runtime import now
 from app.server.factory import create_app
 from config import Settings
@@ -25,11 +27,11 @@ WITH RECURSIVE number(n) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT n + 1 FRO
 drawn AS (SELECT n, n * 2654435761 % 4294967291 AS hash, {start} + n * 1000000 AS start FROM number),
 placed AS (SELECT *, hash % {segments} AS segment, hash / 1009 % {variants} AS variant FROM drawn)
 INSERT INTO instances (process_id, key, experiment_id, batch, segment, variant, probability, reason, started_at,
-                       ended_at, outcome, attributes)
+                       ended_at, outcome, attributes, attribute_keys)
 SELECT {process}, hash || '-stored', {experiment}, 1, {stored_segment}, variant, 1.0 / {variants}, 'batch', start,
        CASE WHEN n % 50 > 0 THEN start + (95 + hash / 50021 % 100 + (segment + variant) % 3 * 5) * 1000000 END,
        CASE WHEN n % 50 > 0 THEN 'completed' END, {attributes}
-FROM placed
+FROM placed {contexts}
 """
 _COUNT = """
 INSERT INTO tallies (experiment_id, batch, variant, started, completed, failed, cancelled, void, deleted, changes)
@@ -77,10 +79,8 @@ def add_experiment(app, process, instances, segments=4, variants=2, open_attribu
     """
     api = Api.in_process(app)
     keys = ["old", *(f"new-{number}" for number in range(1, variants))]
-    context, stored = {"kind": {"values": list(range(segments))}}, {"stored_segment": "segment", "attributes": "NULL"}
-    if open_attributes:
-        context, attributes = _open_context(open_attributes)
-        stored = {"stored_segment": "0", "attributes": attributes}
+    context = {"kind": {"type": "number"} if open_attributes else {"values": list(range(segments))}}
+    context |= {f"attribute {n}": {"type": "category" if n % 2 else "number"} for n in range(1, open_attributes)}
     experiment = api.create(process, context=context, variants=[{"key": key} for key in keys], **settings)
     api.approve(experiment, batch_size=100_000_000)
     with app.app_context(), writing(migrating=True) as session:
@@ -88,22 +88,37 @@ def add_experiment(app, process, instances, segments=4, variants=2, open_attribu
         ids = {"experiment": experiment, "process": session.get_one(Experiment, experiment).process_id}
         if db.engine.name == "postgresql":
             session.execute(text("SET LOCAL session_replication_role = replica"))  # Skips the foreign key checks.
-            stored["attributes"] = f"CAST({stored['attributes']} AS JSON)"
+        stored = {"stored_segment": "segment", "attributes": "NULL, NULL", "contexts": ""}
+        if open_attributes:
+            contexts = f"JOIN contexts ON place = hash % {_draw_contexts(session, context, segments)}"
+            stored = {"stored_segment": "0", "attributes": "attributes, attribute_keys", "contexts": contexts}
         for statement in (_FILL, _COUNT) if instances else ():
             session.execute(text(statement.format(**sizes, **ids, **stored)))
         session.execute(update(Experiment).filter_by(id=experiment).values(learning_due_at=now() + timedelta(days=1)))
     return experiment
 
 
-def _open_context(count):
-    """Numbers alternate with categories of up to 500 values. Returns the setting, and the SQL for a case's values."""
-    context, values = {"kind": {"type": "number"}}, ["segment"]
-    for place in range(1, count):
-        drawn = f"hash * {48271 + 2002 * place} % 2147483647"
-        context[f"attribute {place}"] = {"type": "category" if place % 2 else "number"}
-        text = f"""'"Value ' || ({drawn} % {min(500, 1 + 2 * place**2)}) || '"'"""
-        values.append(text if place % 2 else f"({drawn} % 100000) || '.5'")
-    return context, "'[' || " + " || ', ' || ".join(values) + " || ']'"
+def _draw_contexts(session, context, segments):
+    """Fill a temporary table of contexts for cases to take, and return its size. A category has up to 500 values."""
+    rng, count, attributes = np.random.default_rng(0), 5003 * segments, [Attribute(**each) for each in context.values()]
+    columns = [[place % segments for place in range(count)]]
+    for n in range(1, len(context)):
+        drawn = rng.integers(min(500, 1 + 2 * n**2) if n % 2 else 100_000, size=count).tolist()
+        columns.append([f"Value {number}" if n % 2 else number + 0.5 for number in drawn])
+    kinds = (
+        Column("place", BigInteger, primary_key=True),
+        Column("attributes", JSON),
+        Column("attribute_keys", LargeBinary),
+    )
+    table = Table("contexts", MetaData(), *kinds, prefixes=["TEMPORARY"])
+    session.execute(text("DROP TABLE IF EXISTS contexts"))
+    table.create(session.connection())
+    rows = enumerate(zip(*columns, strict=True))
+    session.execute(
+        table.insert(),
+        [{"place": n, "attributes": row, "attribute_keys": packed_keys(attributes, row)} for n, row in rows],
+    )
+    return count
 
 
 def settle(app):

@@ -10,3 +10,4 @@ down_revision = "0003"
 def upgrade() -> None:
     for table, name in (("instances", "attributes"), ("batch_policies", "rules"), ("experiments", "rules")):
         op.add_column(table, sa.Column(name, sa.JSON(none_as_null=True)))
+    op.add_column("instances", sa.Column("attribute_keys", sa.LargeBinary()))

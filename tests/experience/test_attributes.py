@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.experience import attributes, codebook, instances
+from app.experience import codebook, instances
 from app.learning.data.experience import Experience
 from app.learning.data.rules import Among, Between
 from app.runs import learning_run
@@ -29,7 +29,6 @@ def given(api, monkeypatch):
 
 def test_each_case_comes_with_its_attributes_and_the_shares_that_it_was_drawn_from(api, monkeypatch, given):
     monkeypatch.setattr(instances, "CHUNK_ROWS", 7)
-    monkeypatch.setattr(attributes, "PART_ROWS", 3)
     experiment, routed = api.create(context=OPEN), []
     for batch, rules in enumerate([[], [NORTH, LARGE], [LARGE], [LARGE]]):
         dictate(monkeypatch, *rules)

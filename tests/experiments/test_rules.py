@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.experience.codebook import Codebook
-from app.experiments.context.attributes import Attribute
+from app.experiments.context.attributes import Attribute, packed_keys, unpacked_keys
 from app.experiments.context.rules import RuleList
 from app.experiments.context.wording import segment_text
 from app.experiments.design import Design
@@ -38,8 +38,10 @@ def test_routing_and_the_learner_agree_on_the_rule_of_every_case(rules):
     settings = StoredSettings.model_construct(context=ATTRIBUTES)
     codebook = Codebook(Design(settings, ("old", "new"), 0, rules, None))
     encoded = codebook.encode(rules.labels)
+    stored = [[each.stored(case[name]) for name, each in ATTRIBUTES.items()] for case in CASES]
+    keys = unpacked_keys(b"".join(packed_keys(ATTRIBUTES.values(), values) for values in stored), len(ATTRIBUTES))
 
-    table = codebook.table([[each.stored(case[name]) for case in CASES] for name, each in ATTRIBUTES.items()])
+    table = codebook.table(keys, lambda rows: [stored[row] for row in rows])
 
     assert first_match(encoded, table).tolist() == [rules.find(case) for case in CASES]
     assert codebook.decode(encoded) == rules.labels
@@ -75,6 +77,10 @@ def test_a_rule_is_recognised_in_any_spelling(label, index):
     rules = RuleList(ATTRIBUTES, [{"amount": {"from": 6000, "below": None}, "branch": {"in": ["Leeds", "York"]}}, {}])
 
     assert rules.index_of(label) == index
+
+
+def test_a_categorys_key_stays_what_stored_instances_hold():
+    assert Attribute(type="category").key_of(" LEEDS") == 46361603247804
 
 
 @pytest.mark.parametrize("sent", [None, " ", "a\x00b", "\ud800", "x" * 201, ["York"], {}, np.nan, np.inf])

@@ -1,17 +1,22 @@
 """An attribute of an experiment's context, and what a case's value for it means."""
 
+import hashlib
 import math
 import re
+import struct
 import unicodedata
 from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
 
 from app.fields import Input, one_line
+from app.learning.data.arrays import Floats
 
 MAX_VALUES = 1000  # Of one attribute.
 MAX_VALUE_LENGTH = 200
@@ -64,8 +69,10 @@ def _category(value: object) -> Value | None:
 
 
 @lru_cache(4096, typed=True)
-def _category_key(value: Value) -> str:
-    return _TRUTH_VALUES.get(spelling := canonical(value), spelling)
+def _fingerprint(value: Value) -> float:
+    """Instances store this, so it must never change. Two of a thousand values collide once in 500 million."""
+    spelling = _TRUTH_VALUES.get(spelling := canonical(value), spelling)
+    return float(int.from_bytes(hashlib.blake2b(spelling.encode(), digest_size=6).digest()))
 
 
 class Attribute(Input):
@@ -127,7 +134,20 @@ class Attribute(Input):
     def shown(self, stored: Value | None) -> Value | None:
         return stored if self.type or stored is None else self.labels[stored]
 
-    def key(self, value: object) -> float | str | None:
-        """Return what rules compare, which is the same for all spellings of a value. None means that it is missing."""
-        stored = self.stored(value)
-        return _category_key(stored) if self.type == "category" and stored is not None else stored
+    def key(self, stored: Value | None) -> float:
+        """Return what rules compare and the learner reads: a number that is the same for all spellings of a value."""
+        if stored is None:
+            return math.nan
+        return _fingerprint(stored) if self.type == "category" else float(stored)
+
+    def key_of(self, value: object) -> float:
+        return self.key(self.stored(value))
+
+
+def packed_keys(attributes: Iterable[Attribute], stored: Sequence[Value | None]) -> bytes:
+    return struct.pack(f"<{len(stored)}d", *map(Attribute.key, attributes, stored, strict=True))
+
+
+def unpacked_keys(packed: bytes, attributes: int) -> Floats:
+    """Turn the packed keys of many instances into a table of instance by attribute."""
+    return np.frombuffer(packed, "<f8").reshape(-1, attributes)

@@ -16,8 +16,8 @@ class Span:
     low: float
     high: float
 
-    def __contains__(self, number: float | None) -> bool:
-        return number is not None and self.low <= number < self.high
+    def __contains__(self, number: float) -> bool:
+        return self.low <= number < self.high
 
     def __and__(self, other: Span) -> Span:
         return Span(max(self.low, other.low), min(self.high, other.high))
@@ -50,7 +50,7 @@ class RuleList(Segments):
     def find(self, context: Mapping[str, object]) -> int | None:
         if self.declared and self.unknown_values(context):
             return None
-        keys = {name: attribute.key(context.get(name)) for name, attribute in self._tested.items()}
+        keys = {name: attribute.key_of(context.get(name)) for name, attribute in self._tested.items()}
         for index, rule in enumerate(self.rules):
             for name, admitted in rule.items():
                 if keys[name] not in admitted:
@@ -82,13 +82,13 @@ def segments_for(attributes: Mapping[str, Attribute], rules: list[Segment] | Non
     return RuleList(attributes, rules) if any(each.is_open for each in attributes.values()) else Grid(attributes)
 
 
-def _admitted(attribute: Attribute | None, condition: object) -> Span | frozenset[object] | None:
+def _admitted(attribute: Attribute | None, condition: object) -> Span | frozenset[float] | None:
     """Return None for anything that is no condition on this attribute."""
     if attribute is None or not isinstance(condition, dict):
         return None
     if attribute.type != "number":
         is_list = condition.keys() == {"in"} and isinstance(condition["in"], list)
-        return frozenset(map(attribute.key, condition["in"])) if is_list else None
+        return frozenset(map(attribute.key_of, condition["in"])) if is_list else None
     low, high = condition.get("from"), condition.get("below")
     if condition.keys() - {"from", "below"} or not all(isinstance(end, int | float | None) for end in (low, high)):
         return None
