@@ -12,10 +12,8 @@ import numpy as np
 from app.learning.data.arrays import normalised
 from app.learning.learner import advise
 from benchmarks.regret import geometric_mean, played, variantry
-from benchmarks.regret_worlds import OFFICES, WORLDS
+from benchmarks.regret_worlds import OFFICES
 from benchmarks.support.report import print_table
-
-ALL_WORLDS = OFFICES | WORLDS
 
 
 def only_ended(setup, experience, rng):
@@ -31,18 +29,17 @@ WITHOUT = {
         lambda setup, agent, *_, **__: normalised(agent),
     ),
     "the control group": ("learning.policy.shares._control", lambda _, lead, **__: 0 * lead),
-    "the search for changes": ("learning.estimation.effects.MOST_CHANGES", 0),
 }
 
 
 def regrets(seeds):
-    return np.array([played(world, variantry, seeds)[0] for world in ALL_WORLDS.values()])
+    return np.array([played(world, variantry, seeds)[0] for world in OFFICES.values()])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=4)
-    seeds, names = parser.parse_args().seeds, list(ALL_WORLDS)
+    seeds, names = parser.parse_args().seeds, list(OFFICES)
     whole = regrets(seeds)
     rows = []
     for part, (target, replacement) in WITHOUT.items():
