@@ -13,7 +13,7 @@ from benchmarks.support.report import print_table
 from benchmarks.trials.clerks import Pool, QueueTrial
 from benchmarks.trials.office import Office
 
-HOUR, DAYS, GROWTH, LOOKS = 3600, 160, 0.3, 10
+HOUR, DAYS, GROWTH, LOOKS = 3600, 160, 0.5, 10
 JUMPS = (False, True)
 POOLS = {
     "jumps the queue": Pool(0.9, jumps=JUMPS),
