@@ -28,6 +28,9 @@ class NewInstanceRow(TypedDict):
     attribute_keys: bytes | None
     parameters: dict[str, float] | None
     draws: dict[str, Any] | None
+    unit: int | None
+    drawn_batch: int | None
+    drawn_segment: int | None
     started_at: datetime
     future_start: datetime | None
     ended_at: datetime | None

@@ -11,7 +11,7 @@ from models.experiments import NEVER_REUSE_IDS, ExperimentId, partial_index
 from models.types import BigId, Json
 
 Outcome = Literal["completed", "failed", "cancelled", "void"]
-Reason = Literal["batch", "no_batch", "cool_off", "decided", "stopped", "observing", "unknown_segment"]
+Reason = Literal["batch", "no_batch", "cool_off", "decided", "stopped", "observing", "unknown_segment", "unit"]
 NO_BATCH = 0
 
 
@@ -29,6 +29,7 @@ class Instance(Base):
         Index(None, "experiment_id", "id"),
         partial_index("running_instances", "experiment_id", "started_at", where="ended_at IS NULL"),
         partial_index("unplaced_instances", "experiment_id", "id", where="unknown_context IS NOT NULL"),
+        partial_index("bound_units", "experiment_id", "unit", "id", where="drawn_batch IS NOT NULL"),
         NEVER_REUSE_IDS,  # With a reused id, a reader that goes through the instances by id could miss a new one.
     )
 
@@ -47,6 +48,11 @@ class Instance(Base):
     attribute_keys: Mapped[bytes | None]  # The same as packed numbers, which a learning run reads without parsing.
     parameters: Mapped[dict[str, Any] | None] = mapped_column(Json)
     draws: Mapped[dict[str, Any] | None] = mapped_column(Json)  # How a batch drew each continuous parameter.
+    unit: Mapped[int | None] = mapped_column(BigInteger)  # A keyed hash of the name that was sent.
+    # An instance that binds its unit to its variant says under which shares that was drawn. With NO_BATCH, the unit
+    # first came outside a batch and got the default.
+    drawn_batch: Mapped[int | None]
+    drawn_segment: Mapped[int | None] = mapped_column(SmallInteger)
     started_at: Mapped[datetime]
     # A start that lay in the future when it was reported. `started_at` is then earlier, so that it earns nothing.
     future_start: Mapped[datetime | None]

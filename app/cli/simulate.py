@@ -68,6 +68,7 @@ def _calendar(_: click.Context, __: click.Parameter, text: str | None) -> Counti
     "--calendar", "time", callback=_calendar, metavar="JSON", help="Count working time only, as the setting does."
 )
 @click.option("--shared-capacity", is_flag=True, help="Let the variants take turns in windows of time.")
+@click.option("--units", type=click.IntRange(2, 1_000_000), help="The cases come from this many returning customers.")
 @click.option("--batch-size", default=100, type=click.IntRange(1), show_default=True)
 @click.option("--cases", type=click.IntRange(10, 1_000_000), help="How far to simulate. By default, past a decision.")
 @click.option("--runs", default=20, type=click.IntRange(1, 1000), show_default=True, help="Experiments per goal.")
@@ -85,6 +86,7 @@ def simulate(
     deadline: float | None,
     time: Counting,
     shared_capacity: bool,
+    units: int | None,
     batch_size: int,
     cases: int | None,
     runs: int,
@@ -99,7 +101,7 @@ def simulate(
     if plot.suffix.lower() != ".svg" or not plot.parent.is_dir():
         raise click.BadParameter("name an .svg file in a folder that exists", param_hint="--plot")
     guess = _guess(file, read_options, faster, cases_per_day, batch_size, time)
-    guess = replace(guess, deadline=deadline and deadline * HOUR, shared_capacity=shared_capacity)
+    guess = replace(guess, deadline=deadline and deadline * HOUR, shared_capacity=shared_capacity, units=units or 0)
     cases, working = cases or guess.horizon, time is not ELAPSED
     title = f"If the new variant takes {abs(faster):g}% {'less' if faster > 0 else 'more'} time"
     apart = named_duration_text(guess.seconds_apart, working)

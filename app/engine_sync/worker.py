@@ -51,7 +51,7 @@ def served_experiments(name: str) -> Sequence[Experiment]:
 
 def do_jobs(name: str, work: Work) -> bool:
     """Fetch and do some of the engine's jobs, and return whether there were any."""
-    processes = {each.process.key: list(settings_of(each).context) for each in served_experiments(name)}
+    processes = {each.process.key: settings_of(each).sent_attributes for each in served_experiments(name)}
     engine = client(name)
     if not (processes and isinstance(engine, JobEngine)):
         return False

@@ -57,7 +57,7 @@ def outline_of(experiment_id: int) -> Outline:
         process=experiment.process.key,
         tenant=settings().engines[name].tenant,
         definitions=dict(zip(design.variants, definitions, strict=True)),
-        context=list(design.settings.context),
+        context=design.settings.sent_attributes,
         default_variant=default.key,
         default_version=require_version(pinned, design.default, definitions[design.default]),
         default_parameters={parameter: each.initial for parameter, each in default.parameters.items()},

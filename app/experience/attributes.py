@@ -7,13 +7,14 @@ import numpy as np
 from sqlalchemy import select
 
 from app.experience.codebook import Codebook
+from app.experience.shares import drawn_shares
 from app.experiments.context.attributes import unpacked_keys
 from app.experiments.context.segments import Segment
 from app.experiments.served_rules import batch_rules, rules_served_since
 from app.learning.data.arrays import Floats, Ints
 from app.learning.data.experience import Experience
 from app.learning.data.setup import Setup
-from models import BatchPolicy, Experiment, Instance, db
+from models import Experiment, Instance, db
 
 
 def with_rules(setup: Setup, experiment: Experiment, codebook: Codebook, previous: list[Segment] | None) -> Setup:
@@ -37,7 +38,8 @@ def with_attributes(rows: Experience, experiment_id: int, ids: Ints, codebook: C
     if not codebook.attributes:
         return rows
     attributes = codebook.table(_keys(experiment_id, ids, len(codebook.attributes)), lambda rows: _values(ids[rows]))
-    return replace(rows, segment=0 * rows.segment, attributes=attributes, shares=_shares(experiment_id, rows))
+    shares = drawn_shares(experiment_id, rows.batch, rows.segment) if rows.shares is None else rows.shares
+    return replace(rows, segment=0 * rows.segment, attributes=attributes, shares=shares)
 
 
 def _keys(experiment_id: int, ids: Ints, attributes: int) -> Floats:
@@ -54,13 +56,3 @@ def _values(ids: Ints) -> list[list[Any]]:
     stored = select(Instance.attributes).where(Instance.id.in_(ids.tolist())).order_by(Instance.id)
     with db.engine.connect() as connection:
         return list(filter(None, connection.scalars(stored)))
-
-
-def _shares(experiment_id: int, rows: Experience) -> Floats:
-    first, last = int(rows.batch.min()), int(rows.batch.max())
-    policies = select(BatchPolicy.allocation).filter_by(experiment_id=experiment_id).order_by(BatchPolicy.number)
-    with db.engine.connect() as connection:
-        tables = connection.scalars(policies.where(BatchPolicy.number.between(first, last))).all()
-    offsets = np.cumsum([0, *map(len, tables)])
-    shares: Floats = np.concatenate(tables)[offsets[rows.batch - first] + rows.segment]
-    return shares

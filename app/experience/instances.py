@@ -15,6 +15,7 @@ from app.experience.attributes import with_attributes
 from app.experience.codebook import Codebook
 from app.experience.later_steps import read_later
 from app.experience.parameters import read_draws
+from app.experience.units import unit_columns, with_units
 from app.experience.windows import read_windows
 from app.experiments.design import Design
 from app.experiments.metrics import awaited_reports, stored_value
@@ -76,7 +77,8 @@ def read_experience(
     present = microseconds(as_of)
     values = {f"metric{index}": stored_value(metric.name) for index, metric in enumerate(metrics)}
     query = _experience_query(experiment_id, present).add_columns(*(each.label(name) for name, each in values.items()))
-    for columns in _chunks(db.engine, query if in_windows else query.where(Instance.batch > 0)):
+    query = query if in_windows else query.where(Instance.batch > 0).add_columns(*unit_columns(experiment_id))
+    for columns in _chunks(db.engine, query):
         if len(columns["id"]):
             batch, segment, variant, failed = np.unravel_index(columns["packed"], _PACKED)
             started, ended = columns["started"], columns["started"] + columns["duration"]
@@ -94,6 +96,7 @@ def read_experience(
                 later=read_later(steps, experiment_id, columns["id"], as_of) if steps else None,
                 window=read_windows(experiment_id, columns["started"]) if in_windows else None,
             )
+            rows = with_units(rows, experiment_id, columns)
             yield with_attributes(rows, experiment_id, columns["id"], codebook) if codebook else rows
 
 

@@ -77,6 +77,7 @@ class ExperimentSettings(Input):
     guardrails: bool = True
     deadline: Deadline | None = None
     calendar: Calendar | None = None
+    unit_attribute: Name | None = Field(None, description="A case without a `unit` takes this value of its context.")
     reward: RewardSettings = RewardSettings()
     metrics: dict[MetricName, MetricSettings] = Field(
         default_factory=dict, max_length=MAX_DECLARED, exclude_if=lambda metrics: not metrics
@@ -173,6 +174,11 @@ class StoredSettings(ExperimentSettings):
     """
 
     name: Name
+
+    @property
+    def sent_attributes(self) -> list[str]:
+        """The names that a case's context should have."""
+        return list(dict.fromkeys(filter(None, [*self.context, self.unit_attribute])))
 
 
 class NewExperiment(ExperimentSettings):

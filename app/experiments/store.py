@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select, update
 from app.errors import Conflict, NotFound
 from models import BatchPolicy, Experiment, Process, Proposal, db, writing
 from models.experiments import State
+from models.units import binds_units
 
 _STATE_WORDS = {"running": "running", "cool_off": "in cool-off", "decided": "decided", "stopped": "stopped"}
 
@@ -77,6 +78,11 @@ def schedule_learning_by(connection: Connection, experiment_id: int, at: datetim
     """Have the scheduler look at the experiment no later than `at`."""
     later = update(Experiment).where(Experiment.id == experiment_id, Experiment.learning_due_at > at)
     connection.execute(later.values(learning_due_at=at))
+
+
+def remark_on_units(experiment_id: int) -> str:
+    """Return what must follow a sentence which says that every case gets the default."""
+    return " Returning units keep their variant." if binds_units(db.session.connection(), experiment_id) else ""
 
 
 def policy_in_force(experiment: Experiment) -> BatchPolicy | None:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from pydantic import Field
 from sqlalchemy import Connection
 
-from app.errors import Conflict, VariantryError
+from app.errors import Conflict, InvalidInput, VariantryError
 from app.experiments import tallies
 from app.experiments.store import schedule_learning_by
-from app.fields import Input, InstanceKey, Time
+from app.fields import Input, InstanceKey, Time, parse
 from app.routing.clocks import CLOCK_TOLERANCE, require_past
 from app.routing.group_commit import GroupCommit
 from app.routing.instances import InstanceView
@@ -18,6 +18,7 @@ from app.routing.later_steps import CASE_OVER, previous_variants, with_previous
 from app.routing.parameters import choose_values
 from app.routing.plans import Plan, lock_plan
 from app.routing.start_outbox import Variables, queue_starts, require_engine, was_refused
+from app.routing.units import Choice, Units
 from app.routing.windows import Rota
 from app.runtime import now, per_app
 from models import writing
@@ -32,6 +33,7 @@ from models.instances import NO_BATCH
 class Start(Input):
     key: InstanceKey
     context: dict[str, Any] | None = None
+    unit: InstanceKey | None = Field(None, description="Such as a customer's number. A unit's cases get one variant.")
     started_at: Time | None = Field(None, description="Default: now.")
     start: bool = Field(False, description="Also start the chosen variant in the experiment's engine.")
     variables: Variables | None = Field(None, description="The process variables to start it with.")
@@ -56,6 +58,7 @@ def _commit(process_key: str, gather: Callable[[], list[Start]]) -> list[Routed 
         previous = previous_variants(connection, plan, {start.key for start in starts} - rows.keys())
         admitted = before = tallies.admitted(connection, plan.experiment_id, plan.batch.number) if plan.batch else 0
         rota = Rota(plan) if plan.design.settings.shared_capacity else None
+        units = Units(connection, plan, (_unit_of(plan, start) for start in starts))
         new_rows: list[NewInstanceRow] = []
         results: list[tuple[NewInstanceRow, bool] | VariantryError] = []
         to_start: dict[str, Variables] = {}
@@ -63,7 +66,7 @@ def _commit(process_key: str, gather: Callable[[], list[Start]]) -> list[Routed 
             is_new = start.key not in rows
             try:
                 if is_new:
-                    row = _new_row(plan, start, previous.get(start.key), admitted, present, rota)
+                    row = _new_row(plan, start, previous.get(start.key), admitted, present, rota, units)
                 else:
                     _require_same_case(connection, start, row := rows[start.key])
                 if start.start:
@@ -75,6 +78,7 @@ def _commit(process_key: str, gather: Callable[[], list[Start]]) -> list[Routed 
             if is_new:
                 rows[start.key] = row
                 new_rows.append(row)
+                units.remember(row)
                 admitted += row["batch"] != NO_BATCH
             results.append((row, is_new))
         insert_instances(connection, new_rows)
@@ -108,8 +112,18 @@ def _require_same_case(connection: Connection, start: Start, row: NewInstanceRow
         )
 
 
+def _unit_of(plan: Plan, start: Start) -> str | InvalidInput | None:
+    attribute = plan.design.settings.unit_attribute
+    if start.unit is not None or attribute is None or (value := (start.context or {}).get(attribute)) in (None, ""):
+        return start.unit
+    try:
+        return parse(Start, {"key": start.key, "unit": value}).unit
+    except InvalidInput as error:
+        return InvalidInput(error.message, f"context.{attribute}")
+
+
 def _new_row(
-    plan: Plan, start: Start, previous: str | None, admitted: int, present: datetime, rota: Rota | None
+    plan: Plan, start: Start, previous: str | None, admitted: int, present: datetime, rota: Rota | None, units: Units
 ) -> NewInstanceRow:
     require_past(start.started_at, "started_at", present)
     context, segments = with_previous(plan, start.context or {}, previous), plan.design.segments
@@ -119,9 +133,12 @@ def _new_row(
     # a step that the engine is asked to start.
     is_void = previous == CASE_OVER and not start.start
     segment = segments.find(context)
-    variant, probability, reason = plan.choose(start.key, segment, admitted)
-    if rota and segment is not None and reason == "batch":
-        variant, probability = rota.choose(started_at, segment)
+    if isinstance(unit := _unit_of(plan, start), InvalidInput):
+        raise unit
+    usual = Choice(*plan.choose(start.key, segment, admitted))
+    if rota and segment is not None and usual.reason == "batch":
+        usual = Choice(*rota.choose(started_at, segment), "batch")
+    variant, probability, reason, drawn_batch, drawn_segment = units.choose(unit, segment, usual)
     attributes, attribute_keys = plan.stored_attributes(context)
     values, draws = choose_values(plan, start.key, segment, variant, reason)
     return {
@@ -138,6 +155,9 @@ def _new_row(
         "attribute_keys": attribute_keys,
         "parameters": values,
         "draws": draws,
+        "unit": units.hashes[unit] if unit else None,
+        "drawn_batch": drawn_batch,
+        "drawn_segment": drawn_segment,
         "started_at": started_at,
         "future_start": None if start.started_at == started_at else start.started_at,
         "ended_at": started_at if is_void else None,

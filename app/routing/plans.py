@@ -17,7 +17,7 @@ from app.experiments.served_rules import ServedRules
 from app.experiments.store import find_experiment, find_process, latest_experiment, no_such_process, policy_in_force
 from app.routing.instances import InstanceView, instance_view
 from app.runtime import per_app
-from models import Process
+from models import BatchPolicy, Process, db
 from models.experiments import State
 from models.instance_rows import (
     NewInstanceRow,
@@ -44,6 +44,7 @@ class Plan:
     design: Design  # Its rules, if it has any, are those in force.
     batch: Batch | None
     latest_batch: int  # Its number, even if it is no longer in force.
+    latest_allocation: AllocationTable  # Its shares. Empty before the first batch.
     winners: list[int] | None
     # These are each segment's last approved ones. Their means are still served between batches.
     gaussians: list[Gaussians]
@@ -95,8 +96,12 @@ class Plan:
 
     def draw(self, key: str, purpose: str) -> float:
         """Return a uniform number in (0, 1) that depends only on the instance's key and the experiment's seed."""
-        digest = hashlib.blake2b(f"{purpose}\n{key}".encode(), key=self.seed.to_bytes(8), digest_size=6).digest()
-        return (int.from_bytes(digest) + 0.5) / 2**48
+        return (self.keyed_hash(key, purpose, size=6) + 0.5) / 2**48
+
+    def keyed_hash(self, text: str, purpose: str, size: int) -> int:
+        """Return a number of `size` bytes, which differs from one experiment to the next."""
+        hashed = hashlib.blake2b(f"{purpose}\n{text}".encode(), key=self.seed.to_bytes(8), digest_size=size)
+        return int.from_bytes(hashed.digest())
 
 
 class _Plans(dict[str, Plan]):
@@ -124,6 +129,7 @@ def _load_plan(process_key: str, process_id: int, revision: int) -> Plan:
         raise no_such_process(process_key)
     policy, design = policy_in_force(experiment), design_of(experiment)
     design = design.with_rules(policy.rules) if policy else design
+    latest = policy or db.session.get(BatchPolicy, (experiment.id, experiment.batch))
     return Plan(
         process_id=process_id,
         revision=revision,
@@ -133,6 +139,7 @@ def _load_plan(process_key: str, process_id: int, revision: int) -> Plan:
         design=design,
         batch=Batch(policy.number, policy.size, policy.allocation) if policy else None,
         latest_batch=experiment.batch,
+        latest_allocation=latest.allocation if latest else [],
         winners=experiment.winners,
         gaussians=approved_gaussians(experiment.id, design, experiment.batch),
         decided_values=experiment.decided_values,

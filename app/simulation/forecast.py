@@ -31,6 +31,7 @@ class Guess:
     interarrival: float
     batch_size: int
     deadline: float | None = None
+    units: int = 0  # Customers, of which the nth brings 1 / n as many cases as the first.
     counted: float = 1.0  # The share of all time that durations count.
     shared_capacity: bool = False
 
@@ -88,7 +89,8 @@ class Forecast:
 def forecast(guess: Guess, goal: Goal, cases: int, runs: int, on_progress: Callable[[int], None]) -> Forecast:
     """Play the experiment `runs` times. `on_progress` hears of every batch's number of cases."""
     behaviours = [Behaviour(like_history(guess.quantiles, factor)) for factor in (1, guess.factor)]
-    process, quicker = Process([behaviours], guess.counted_interarrival), int(guess.factor < 1)
+    units = [1 / rank for rank in range(1, guess.units + 1)]
+    process, quicker = Process([behaviours], guess.counted_interarrival, units=units), int(guess.factor < 1)
     recommended_after, proven_after = np.full((2, runs), np.inf)
     on_slower = np.zeros(cases)
     for run in range(runs):

@@ -44,6 +44,8 @@ class Process:
     traffic: Sequence[float] = ()  # Each segment's relative size; equal unless given.
     shape: tuple[int, ...] = ()  # Values per attribute; one attribute unless given.
     changes: Mapping[int, Behaviours] = field(default_factory=dict)  # In force from that case on.
+    units: Sequence[float] = ()  # If customers return: each one's relative number of cases.
+    likeness: float = 0.3  # The correlation between two cases of one unit, on a normal scale.
 
     @property
     def shares(self) -> Floats:

@@ -14,6 +14,7 @@ from app.learning.data.scale import RewardScale, history_quantiles
 from app.learning.data.setup import Setup
 from app.learning.learner import advise
 from app.simulation.process import Process
+from app.simulation.units import Units
 
 HISTORY_CASES, STEPS = 500, 20
 TRUTH_CASES = 20_000  # Drawn to find a behaviour's true mean reward.
@@ -43,6 +44,10 @@ class Trial:
                 self.true_reward[rows, variant] = (scale.reward(durations) * ~failed).mean()
         self.variant, self._batch, self._window = np.zeros((3, cases), np.int64)
         self._turn, self._turn_ends = (-1, 0, 1.0), -np.inf  # The latest window's number, variant and probability.
+        units = Units(process, self.segment, rng) if len(process.units) else None
+        if units:
+            units.make_alike(self._duration, self._failed)
+        self._units = None if self.setup.shared_capacity else units  # Windows bind no unit.
         self._probability = np.zeros(cases)
 
     @property
@@ -56,6 +61,8 @@ class Trial:
         if self.setup.shared_capacity:
             self._take_turns(allocation[0].tolist(), rows)
         self._probability[rows], self._batch[rows] = allocation[self.segment[rows], self.variant[rows]], number
+        if self._units:
+            self.variant[rows], self._probability[rows] = self._units.bind(rows, self.variant[rows], allocation, number)
         self.setup, self.routed = replace(self.setup, policies={number: allocation}), rows.stop
 
     def _take_turns(self, shares: list[float], rows: slice) -> None:
@@ -84,6 +91,7 @@ class Trial:
             duration=np.minimum(duration, age),
             status=np.where(duration <= age, ending, Status.RUNNING),
             window=self._window[rows] if self.setup.shared_capacity else None,
+            **(self._units.columns(rows) if self._units else {}),
         )
 
     def advice(self, wait: float = 0.0) -> Advice:

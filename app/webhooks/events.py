@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 
 from app.experiments.design import Design, settings_of
 from app.experiments.parameters import largest_move
-from app.experiments.store import policy_in_force
+from app.experiments.store import policy_in_force, remark_on_units
 from app.experiments.tallies import admitted
 from app.learning.report.explanation import fault_text
 from app.proposals.content import content_of, proposed_design, proposed_gaussians, proposed_table
@@ -70,7 +70,11 @@ def _news(experiment: Experiment, design: Design, proposal: Proposal) -> Iterato
         yield "final_proposal_ready", last_act, "The final proposal is ready for your decision."
     elif policy is None or admitted(db.session.connection(), experiment.id, policy.number) >= policy.size:
         until_then = f"Until then, every case gets {_quoted(design.variants[design.default])}."
-        yield "proposal_waiting", last_act, f"A proposal waits for approval. {until_then}"
+        yield (
+            "proposal_waiting",
+            last_act,
+            f"A proposal waits for approval. {until_then}{remark_on_units(experiment.id)}",
+        )
     elif _shift(design, proposal, policy) >= URGENT_SHIFT:
         yield "proposal_waiting", f"{last_act}-early", "A proposal that differs much from the running batch waits."
 

@@ -69,6 +69,10 @@ def hurried(loans, relay):
         yield loans
 
 
+def test_a_units_cases_get_one_variant(loans):
+    assert len({loans.route(case, unit=4711).variant for case in range(12)}) == 1
+
+
 def test_a_case_gets_its_variant_and_parameters_and_its_end_is_stored(loans):
     assignment = loans.route(17, started_at=datetime.fromisoformat(at(0)))
     loans.complete(17, outcome="failed", ended_at=datetime.fromisoformat(at(120)), metrics={"cost": 3.5})

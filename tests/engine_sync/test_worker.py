@@ -43,6 +43,12 @@ def test_a_case_is_routed_by_its_context_and_ends_with_the_engines_times(api, fa
     assert (instance["outcome"], fake.tasks) == ("completed", {})
 
 
+def test_a_wrappers_cases_take_their_unit_from_a_variable(api, fake, offer):
+    open_experiment(api, fake, unit_attribute="customer")
+
+    assert len({offer(ROUTE, "route", f"case-{n}", customer=4711)["variantry_definition"] for n in range(12)}) == 1
+
+
 def test_a_report_waits_while_the_history_lacks_the_end(api, fake, experiment, offer):
     offer(ROUTE, "route", "a")
 

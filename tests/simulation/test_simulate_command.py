@@ -54,6 +54,12 @@ def test_with_shared_capacity_it_plays_windows(simulate, tmp_path):
     assert len(ElementTree.parse(tmp_path / "simulation.svg").findall("{*}polyline")) == 1
 
 
+def test_a_few_returning_customers_prove_nothing(simulate):
+    output = simulate("--faster 60 --cases-per-day 20 --cases 300 --units 4").output
+
+    assert len(re.findall(r"Proven +usually not within", output)) == 2
+
+
 def test_it_says_so_when_the_horizon_is_too_short(simulate):
     assert "not within 200 cases (10 days)" in simulate("--faster 1 --cases-per-day 20 --cases 200").output
 

@@ -188,6 +188,8 @@ def _engine_calls(experiment: Experiment, design: Design) -> list[str]:
         name: (each.values or each.bins or [1000 if each.type == "number" else "example"])[0]
         for name, each in design.segments.attributes.items()
     }
+    if design.settings.unit_attribute:
+        context.setdefault(design.settings.unit_attribute, "customer-1")
     if design.settings.follows:
         del context[PREVIOUS_VARIANT]
     processes = {"instances": experiment.process.key, "completions": first_process(experiment)}

@@ -27,6 +27,7 @@ _REASONS = {
     "stopped": "After the stop",
     "observing": "Watched as history",
     "unknown_segment": "Fits no segment",
+    "unit": "Kept its unit’s variant",
 }
 
 

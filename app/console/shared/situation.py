@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from app.console.shared.formats import counted, listed
+from app.experiments.store import remark_on_units
 from app.reporting.experiments import ExperimentView
 from app.reporting.progress import flagged_variants
 
@@ -27,11 +28,13 @@ def situation_of(experiment: ExperimentView) -> Situation:
             return Situation("Decided", "Each segment gets its winner, until this process’s next experiment.", "done")
         case "cool_off" if experiment["open_proposal_id"]:
             text = f"Choose the variant to keep in each segment. Until then, every case gets {default}."
-            return Situation("The final proposal is ready", text, "waiting", "Decide")
+            return Situation(
+                "The final proposal is ready", text + remark_on_units(experiment["id"]), "waiting", "Decide"
+            )
         case "cool_off":
             reported = " and had time to report their metrics" if experiment["settings"].get("metrics") else ""
             text = f"New cases get {default}. The final proposal comes once the cases in batches have ended{reported}."
-            return Situation("Cooling off", text)
+            return Situation("Cooling off", text + remark_on_units(experiment["id"]))
     return _while_running(experiment, default)
 
 
@@ -54,7 +57,8 @@ def _of_batch(experiment: ExperimentView, default: str) -> Situation:
         if not experiment["counts"]["started"]:
             text = "No case has arrived yet. The Setup tab has the calls that your engine needs to make."
         return Situation(f"Batch {batch['number']} is running", text, "calm", button)
+    gets = f"gets {default}.{remark_on_units(experiment['id'])}"
     if button:
         title = f"Batch {batch['number']} is full; the next needs approval" if batch else "A proposal needs approval"
-        return Situation(title, f"Until then, every case gets {default}.", "waiting", button)
-    return Situation("Between batches", f"Every case gets {default}. The next proposal comes when there is news.")
+        return Situation(title, f"Until then, every case {gets}", "waiting", button)
+    return Situation("Between batches", f"Every case {gets} The next proposal comes when there is news.")

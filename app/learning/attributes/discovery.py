@@ -16,6 +16,7 @@ from app.learning.data.setup import Setup, Verdict
 from app.learning.estimation.contrasts import Contrasts
 from app.learning.estimation.effects import Effects, estimate_effects
 from app.learning.estimation.reporting_gaps import discounted, reporting_gaps
+from app.learning.estimation.units import unit_sizes
 from app.learning.inference.verdict import Grounds
 from app.learning.objective.metrics import reward
 
@@ -40,14 +41,14 @@ class Discovery:
         routed. A rule's winner is proven by the cases that came after the rules were found.
         """
         setup, rows = self.setup, effects.rows
-        if rows.shares is None:
+        if rows.attributes is None:
             return Grounds(effects.contrasts)
         as_one = under(setup, ONE_RULE, rows)
         pair = replace(as_one[0], variants=("default", "favourite"), default=0)
         following = pair, fit(pair, _following_the_rules(setup, as_one[1], may_win.any(axis=0)))
         if self.rules == ONE_RULE:
             return Grounds(effects.contrasts, [(setup, effects.contrasts), following])
-        since = rows[(rows.batch >= setup.rules_since) & (self.rules == setup.rules)]
+        since = rows[(rows.drawn_in >= setup.rules_since) & (self.rules == setup.rules)]
         return Grounds(fit(setup, since), [(as_one[0], fit(*as_one)), following])
 
 
@@ -81,7 +82,7 @@ def under(setup: Setup, rules: Rules, rows: Experience) -> tuple[Setup, Experien
 def _following_the_rules(setup: Setup, rows: Experience, may_win: Bools) -> Experience:
     """The cases for which a batch's rules singled out a challenger, which becomes variant 1 beside the default's 0."""
     assert rows.shares is not None
-    favourite, (batches, place) = rows.shares.argmax(axis=1), np.unique(rows.batch, return_inverse=True)
+    favourite, (batches, place) = rows.shares.argmax(axis=1), np.unique(rows.drawn_in, return_inverse=True)
     favoured = sum_by(place * len(may_win) + favourite, None, (len(batches), len(may_win)))
     is_singled_out = (np.count_nonzero(favoured, axis=1) > 1)[place] & (may_win & setup.challengers)[favourite]
     follows = rows.variant == favourite
@@ -95,12 +96,14 @@ def _scores(setup: Setup, effects: Effects) -> tuple[Floats, Scores]:
     revealed = contrasts.residuals.revealed
     outcome = contrasts.residuals.value + revealed * (contrasts.effect / contrasts.revealed)[rows.segment, rows.variant]
     shape = (len(blocks.segment), len(setup.variants))
-    share = normalised(sum_by(blocks.block * shape[1] + rows.variant, None, shape))
+    share = normalised(sum_by(blocks.block * shape[1] + rows.variant, blocks.weight, shape))
     compared = np.flatnonzero(share.max(axis=1)[blocks.block] < 1)[-MOST_COMPARED:]
     cases = np.union1d(compared, np.arange(len(rows))[-LATEST:])
     served = np.eye(shape[1])[rows.variant[cases]] - share[blocks.block[cases]]
     beside = (outcome - blocks.mean(outcome)) / contrasts.deviation[rows.segment]
-    return rows.attributes[cases], Scores(beside[cases], served, revealed[cases])
+    # The trees know nothing of units, so each counts as a single case.
+    weight = 1 if rows.unit is None else 1 / unit_sizes(rows.unit[cases])
+    return rows.attributes[cases], Scores(weight * beside[cases], served, weight * revealed[cases])
 
 
 def _wanted(trees: Trees) -> Floats:

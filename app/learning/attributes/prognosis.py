@@ -15,8 +15,9 @@ def prognosis(effects: Effects, levels: Levels) -> Floats:
     It is cross-fitted: a case's prognosis comes from the other folds, so its own outcome cannot leak into it.
     """
     residuals, cases = effects.contrasts.residuals, np.arange(len(effects.rows))
-    fold = np.arange(FOLDS)[:, None]
-    taught = cases % FOLDS != fold  # Fold by case.
+    # A unit's cases share a fold, or its variant's effect would pass for a trait of its attributes.
+    fold, own_fold = np.arange(FOLDS)[:, None], (cases if effects.rows.unit is None else effects.rows.unit) % FOLDS
+    taught = own_fold != fold  # Fold by case.
     weight, outcome = taught * residuals.revealed, taught * (residuals.value - effects.blocks.mean(residuals.value))
     fitted, terms = np.zeros(taught.shape), [np.zeros((FOLDS, size)) for size in levels.sizes]
     for attribute in np.tile(np.arange(len(terms)), PASSES):
@@ -28,7 +29,7 @@ def prognosis(effects: Effects, levels: Levels) -> Floats:
         term = _shrunk(total, known, noise)
         fitted += (term - terms[attribute])[:, level]
         terms[attribute] = term
-    return fitted[cases % FOLDS, cases]
+    return fitted[own_fold, cases]
 
 
 def _shrunk(total: Floats, known: Floats, noise: Floats) -> Floats:

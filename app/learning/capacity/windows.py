@@ -37,7 +37,8 @@ class WindowSetup(GroupedSetup):
 
 def _window_contrasts(setup: Setup, ledger: Ledger, rows: Experience, objective: Objective) -> Contrasts:
     block = np.unique(_block_of(setup, windows_of(rows)), return_inverse=True)[1]
-    usual = fit_contrasts(setup, rows, Blocks(block, block, np.zeros(block.max(initial=-1) + 1, np.int64)), objective)
+    blocks = Blocks(block, block, np.zeros(block.max(initial=-1) + 1, np.int64), np.ones(len(rows)))
+    usual = fit_contrasts(setup, rows, blocks, objective)
     # Failures and metrics count from the first case on. Whatever hangs on waiting needs complete windows.
     is_about_time = objective.counts_time or np.isfinite(objective.horizon)
     counted = ledger.is_complete[windows_of(rows)] | (not is_about_time)

@@ -36,8 +36,12 @@ class Experience:
     metrics: Floats | None = None  # Instance by declared metric; NaN where missing.
     window: Ints | None = None  # With shared capacity: the window that it started in. Batch 0 is then included.
     attributes: Floats | None = None  # With open attributes: instance by attribute, as in `data.rules`.
-    shares: Floats | None = None  # With them too: instance by variant, the probabilities that it was drawn from.
+    shares: Floats | None = (
+        None  # With them or with units: instance by variant, the probabilities that it was drawn from.
+    )
     prognosis: Floats | None = None  # What they foretell of its reward. The learner fills this in.
+    unit: Ints | None = None  # With units: a number that a unit's cases share.
+    unit_batch: Ints | None = None  # With them too: the batch in which the unit's variant was drawn.
 
     def __len__(self) -> int:
         return len(self.segment)
@@ -62,6 +66,11 @@ class Experience:
     def joined(cls, parts: Sequence[Self]) -> Self:
         parts = [part for part in parts if len(part)] or parts[-1:]  # An empty one lacks the optional columns.
         return cls(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in parts[0].columns()})
+
+    @property
+    def drawn_in(self) -> Ints:
+        """The batch in which each case's variant was left to chance."""
+        return self.batch if self.unit_batch is None else self.unit_batch
 
     @property
     def running(self) -> Bools:

@@ -8,6 +8,7 @@ import numpy as np
 from app.learning.data.arrays import Floats, Ints, order_by, ratio, sum_by
 from app.learning.data.experience import Experience
 from app.learning.data.setup import Setup
+from app.learning.estimation.units import case_weights
 
 BLOCK = 24  # Cases. A block's level costs the information of one case, and a longer block follows the calendar less.
 SAME_SHARES = 0.1  # The square root of a variant's probability may move this far within a stretch.
@@ -18,19 +19,21 @@ class Blocks:
     stretch: Ints  # Per case: its stretch, which lasts while its segment's shares stay much the same.
     block: Ints  # Per case. A stretch is cut into blocks, which are numbered segment by segment.
     segment: Ints  # Per block.
+    weight: Floats  # Per case: how much it counts. That is 1 except in the largest units.
 
     @classmethod
     def of(cls, setup: Setup, rows: Experience) -> Blocks:
         stretch = _stretches(setup, rows)
         order = order_by(stretch)
         segment, stretch = rows.segment[order], stretch[order]
-        sizes = np.bincount(stretch)
-        pieces = -(-sizes // BLOCK)
-        place = np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[stretch]
-        block = (np.cumsum(pieces) - pieces)[stretch] + place * pieces[stretch] // sizes[stretch]
+        weight = np.ones(len(rows)) if rows.unit is None else case_weights(rows.unit)
+        sizes = np.bincount(stretch, weight[order])
+        pieces = np.ceil(sizes / BLOCK).astype(np.int64)
+        place = np.cumsum(weight[order]) - weight[order] - (np.cumsum(sizes) - sizes)[stretch]
+        block = (np.cumsum(pieces) - pieces)[stretch] + (place * pieces[stretch] / sizes[stretch]).astype(np.int64)
         back = np.empty_like(order)
         back[order] = np.arange(len(rows))
-        return cls(stretch[back], block[back], segment[np.diff(block, prepend=-1) != 0])
+        return cls(stretch[back], block[back], segment[np.diff(block, prepend=-1) != 0], weight)
 
     def by_segment(self) -> Iterator[tuple[int, slice]]:
         """Each segment that has cases, with the numbers of its blocks."""
@@ -40,7 +43,14 @@ class Blocks:
     def mean(self, values: Floats) -> Floats:
         """Per case, the mean of `values` over its block."""
         shape = (len(self.segment),)
-        return ratio(sum_by(self.block, values, shape), sum_by(self.block, None, shape))[self.block]
+        return ratio(sum_by(self.block, self.weight * values, shape), sum_by(self.block, self.weight, shape))[
+            self.block
+        ]
+
+    def own_share(self, setup: Setup, rows: Experience) -> Floats:
+        """Per case, its variant's share of its block."""
+        group = self.block * len(setup.variants) + rows.variant
+        return ratio(np.bincount(group, self.weight)[group], np.bincount(self.block, self.weight)[self.block])
 
     def matching_weights(self, setup: Setup, rows: Experience) -> Floats:
         """Per case, a weight under which every variant has as many cases as the others in each stretch."""
@@ -55,7 +65,7 @@ class Blocks:
 def _stretches(setup: Setup, rows: Experience) -> Ints:
     """Per case, numbered segment by segment."""
     if rows.shares is not None:
-        # Under earlier rules, the cases of one segment were routed with different shares even within a batch.
+        # Within one batch and segment, earlier rules and returning units bring cases that were drawn from other shares.
         rounded = np.rint(np.sqrt(rows.shares) * 5 / SAME_SHARES)
         code = (rounded * np.random.default_rng(0).random(rounded.shape[1:])).sum(axis=1)
         return np.asarray(np.unique(rows.segment + 1j * code, return_inverse=True)[1], np.int64)

@@ -38,8 +38,8 @@ def find_changes(
     # Block by variant. Summed over a variant's cases, what is left beside the block's mean is its score.
     beside, shape = residual - blocks.mean(residual), (len(blocks.segment), variants)
     cases, score, usual_score, known, squares = (
-        sum_by(blocks.block * variants + rows.variant, each, shape)
-        for each in (None, beside, effect - blocks.mean(effect), revealed, beside**2)
+        sum_by(blocks.block * variants + rows.variant, blocks.weight * each, shape)
+        for each in (1, beside, effect - blocks.mean(effect), revealed, beside**2)
     )
     share = normalised(cases)
     squares = (1 - share) ** 2 * squares + share**2 * (squares.sum(axis=1, keepdims=True) - squares)
@@ -68,7 +68,7 @@ def find_changes(
     since = np.where(surplus[:, variant].max(axis=1) > 0, surplus[:, variant].argmax(axis=1), 0)
     outdated = (rows.variant == variant) & (period < np.maximum(since[0], since[1:])[rows.segment])
 
-    level = _shift(*(sum_by(period, each, (periods,)) for each in (residual, revealed, residual**2)))
+    level = _shift(*(sum_by(period, blocks.weight * each, (periods,)) for each in (residual, revealed, residual**2)))
     needed = np.where(shift[0] > SUSPICIOUS, FULL_RECHECK, RECHECK * (level < -CHANGED))
     return Changes(outdated, (needed - sum_onwards(totals(cases * (1 - share))[0])).max(axis=1).clip(0))
 

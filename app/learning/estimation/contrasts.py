@@ -4,6 +4,7 @@ A case's expected worth moves from band to band of age, until it is known. In ea
 squares, as a level per block plus an effect per variant. The bands' effects add up to the effect on the worth.
 """
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from app.learning.data.experience import Experience
 from app.learning.data.setup import Setup
 from app.learning.estimation.blocks import Blocks
 from app.learning.estimation.life_table import LifeTable, survival
+from app.learning.estimation.units import design_effect
 from app.learning.objective.objective import Objective
 
 WITNESSES = 5  # A band that fewer side-by-side cases have passed counts as partly unseen.
@@ -74,17 +76,19 @@ def fit_contrasts(setup: Setup, rows: Experience, blocks: Blocks, objective: Obj
     foretold = unit * _foretold(rows, blocks, outcome / unit, revealed)
     outcome -= revealed * foretold
     overall, dispersion = _dispersion(setup, rows, blocks, outcome / unit, revealed)
+    dispersion *= _clustering(setup, rows, blocks, outcome / unit)
 
     # Block by variant by band: the cases that have passed the band, and the sum of their moves in it.
     group, shape = blocks.block * variants + rows.variant, (len(blocks.segment), variants, ageing.bands)
     groups, before, after = shape[0] * variants, expected[blocks.segment, None, :-1], expected[blocks.segment, None, 1:]
-    cases, at_risk = (ageing.entered(group, groups, at_risk=flag).reshape(shape) for flag in (False, True))
-    ends, worth = (ageing.ended(group, groups, power).reshape(shape) for power in (0, 1))
+    cases, at_risk = (
+        ageing.entered(group, groups, at_risk=flag, weight=blocks.weight).reshape(shape) for flag in (False, True)
+    )
+    ends, worth = (ageing.ended(group, groups, power, blocks.weight).reshape(shape) for power in (0, 1))
     moves = worth + (at_risk - ends) * after - at_risk * before
     if rows.prognosis is not None:
-        moves -= shares[blocks.segment, None] * ageing.entered(group, groups, at_risk=False, weight=foretold).reshape(
-            shape
-        )
+        expected_moves = ageing.entered(group, groups, at_risk=False, weight=blocks.weight * foretold)
+        moves -= shares[blocks.segment, None] * expected_moves.reshape(shape)
     weight = 1 / dispersion[blocks.segment, :, None]
     effects, inverse = _least_squares(setup, blocks, cases * weight, moves * weight)
     cases, at_risk, ends, moves = (_by_segment(setup, blocks, each) for each in (cases, at_risk, ends, moves))
@@ -119,7 +123,7 @@ def _foretold(rows: Experience, blocks: Blocks, outcome: Floats, revealed: Float
         return np.zeros(len(rows))
     covariate = revealed * rows.prognosis - blocks.mean(revealed * rows.prognosis)
     # A prognosis that explains no more than chance gets a slope near 0, however small its own values are.
-    score, information = covariate @ outcome, covariate @ covariate
+    score, information = (blocks.weight * covariate) @ outcome, (blocks.weight * covariate) @ covariate
     return rows.prognosis * ratio(score, information) * ratio(score**2, score**2 + information)
 
 
@@ -144,10 +148,22 @@ def _dispersion(
     Each is shrunk towards that of the wider group, so a small or uniform sample cannot look sure. `fitted` is the
     number of effects that were taken out of the outcome.
     """
-    squares = setup.total(rows, (outcome - blocks.mean(outcome)) ** 2)
-    freedom = setup.total(rows, revealed * (1 - 1 / np.bincount(blocks.block)[blocks.block]))
+    squares = setup.total(rows, blocks.weight * (outcome - blocks.mean(outcome)) ** 2)
+    of_block = blocks.weight / np.bincount(blocks.block, blocks.weight)[blocks.block]
+    freedom = setup.total(rows, blocks.weight * revealed * (1 - of_block))
     segment = (squares.sum(axis=1) + VARIANCE_CASES) / ((freedom.sum(axis=1) - fitted).clip(0) + VARIANCE_CASES)
     return segment, (squares + VARIANCE_CASES * segment[:, None]) / (freedom + VARIANCE_CASES)
+
+
+def _clustering(setup: Setup, rows: Experience, blocks: Blocks, outcome: Floats) -> Floats | float:
+    """Per cell, the factor by which units raise the variance.
+
+    The effect is left in the scores, so k units can never be worth more than √k standard errors.
+    """
+    if rows.unit is None:
+        return 1.0
+    score = (outcome - blocks.mean(outcome)) * (1 - blocks.own_share(setup, rows))
+    return design_effect(rows.unit, setup.cell(rows), math.prod(setup.table), score, blocks.weight).reshape(setup.table)
 
 
 def _of_differences(covariance: Floats) -> Floats:

@@ -37,9 +37,10 @@ class Ageing:
         passed = np.minimum(self.reached, self.ends_in + 1) if at_risk else self.reached
         return sum_onwards(sum_by(group * (self.bands + 1) + passed, weight, (groups, self.bands + 1)))[:, 1:]
 
-    def ended(self, group: Ints, groups: int, power: int) -> Floats:
+    def ended(self, group: Ints, groups: int, power: int, weight: Floats | float = 1) -> Floats:
         """Group by band: the number of cases that ended there, or the sum of their worth or of its square."""
-        return sum_by(group * (self.bands + 1) + self.ends_in, self.worth**power, (groups, self.bands + 1))[:, :-1]
+        values = weight * self.worth**power
+        return sum_by(group * (self.bands + 1) + self.ends_in, values, (groups, self.bands + 1))[:, :-1]
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,8 @@ def propose_shares(
 
     least = (1.5 * effects.recheck / setup.batch_size).clip(FLOOR, 0.5)  # Not every case finds a rival beside it.
     least = np.tile(least / (len(setup.variants) - 1), (setup.segments, 1))
-    least[flagged] = 0 if setup.automatic else np.minimum(setup.in_force, FLOOR / (len(setup.variants) - 1))[flagged]
+    takes_out = setup.automatic or effects.rows.unit is not None  # Units leave a variant only when it has no share.
+    least[flagged] = 0 if takes_out else np.minimum(setup.in_force, FLOOR / (len(setup.variants) - 1))[flagged]
     control = _control(guardrails, behind[:, setup.default], for_proof=needs_control) * (leader != setup.default)
     least[:, setup.default] = np.maximum(least[:, setup.default], control)
     return _at_least(shares * ~flagged, least, leader)

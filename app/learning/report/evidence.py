@@ -12,6 +12,7 @@ from app.learning.estimation.contrasts import Contrasts
 from app.learning.estimation.effects import Effects
 from app.learning.estimation.kaplan_meier import KaplanMeier
 from app.learning.estimation.posterior import Posterior
+from app.learning.estimation.units import design_effect
 
 Z_95 = 1.96
 
@@ -70,5 +71,9 @@ def cell_means(setup: Setup, rows: Experience, contrasts: Contrasts, posterior: 
     from_mix = (variance * normalised(cases)[:, None, :]).sum(axis=2)
     from_mix -= (from_mix * normalised(cases)).sum(axis=1, keepdims=True) / 2
     of_level = ratio(contrasts.deviation**2, setup.total(rows, contrasts.residuals.revealed).sum(axis=1))
+    if rows.unit is not None:
+        value = contrasts.residuals.value
+        beside = value - ratio(setup.total(rows, value).sum(axis=1), cases.sum(axis=1))[rows.segment]
+        of_level *= design_effect(rows.unit, rows.segment, setup.segments, beside / contrasts.deviation[rows.segment])
     margin = Z_95 * np.sqrt(from_mix.clip(0) + of_level[:, None] + posterior.doubt.max(axis=2) ** 2)
     return np.where(is_known(setup, rows, contrasts), contrasts.level_by_variant(cases, posterior.mean), np.nan), margin

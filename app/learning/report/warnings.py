@@ -22,6 +22,8 @@ def find_warnings(setup: Setup, latest: Experience, gaps: list[Floats]) -> list[
 
 
 def _served_counts(setup: Setup, rows: Experience) -> Iterator[str]:
+    if rows.unit is not None:
+        rows = rows[np.unique(rows.unit, return_index=True)[1]]  # Only a unit's first case was drawn.
     if rows.shares is None:
         rows, expected = rows[np.isin(rows.batch, list(setup.policies))], np.zeros(len(setup.variants))
         for batch, table in setup.policies.items():
@@ -34,8 +36,9 @@ def _served_counts(setup: Setup, rows: Experience) -> Iterator[str]:
     if deviance.max() < MISMATCH:
         return
     variant = np.where(deviance >= MISMATCH, served - expected, np.inf).argmin()
+    noun = "cases" if rows.unit is None else "units"
     yield (
-        f"{setup.variants[variant]} got {served[variant]:,} of the latest {len(rows):,} cases, where the approved "
+        f"{setup.variants[variant]} got {served[variant]:,} of the latest {len(rows):,} {noun}, where the approved "
         f"probabilities should give about {expected[variant]:,.0f}. Check whether cases of one variant are being "
         "voided or deleted: that would make the comparison unfair."
     )

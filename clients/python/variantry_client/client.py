@@ -56,6 +56,7 @@ class Client:
         *,
         fallback: str,
         context: Mapping[str, object] | None = None,
+        unit: str | int | None = None,
         started_at: datetime | None = None,
     ) -> Assignment:
         """Return the case's variant, or `fallback` if the service is unavailable. Raise `Refused` for a wrong call."""
@@ -64,6 +65,8 @@ class Client:
             self._remember(case, None)
             return Assignment(fallback, is_fallback=True)
         start = {"key": str(key), "context": dict(context or {}), "started_at": _written(started_at)}
+        if unit is not None:
+            start["unit"] = str(unit)
         try:
             answer = self._transport.post(process, "instances", start, self._timeout)
         except Unavailable as error:
