@@ -62,6 +62,14 @@ def test_rules_stay_steady_and_are_proven_only_by_cases_that_came_after_them():
     assert len({advice.rules for advice in run[found:]}) <= 2
 
 
+def test_a_final_proposal_drops_a_rule_that_changes_nothing():
+    needed, needless = (Between(0, high=40),), (Between(0, high=45),)
+
+    advice = evenly(BELOW_40, 3000).advice(SETTLED, final=True, previous_rules=(needed, needless, ()))
+
+    assert advice.rules == (needed, ())
+
+
 def test_however_plain_a_rule_is_its_own_cases_do_not_prove_it():
     verdict = evenly(BELOW_40, 4000).advice(SETTLED).verdict
 

@@ -48,7 +48,8 @@ class Discovery:
         following = pair, fit(pair, _following_the_rules(setup, as_one[1], may_win.any(axis=0)))
         if self.rules == ONE_RULE:
             return Grounds(effects.contrasts, [(setup, effects.contrasts), following])
-        since = rows[(rows.drawn_in >= setup.rules_since) & (self.rules == setup.rules)]
+        is_served = np.array([self.rules[:end] == setup.rules[:end] for end in range(1, len(self.rules) + 1)])
+        since = rows[(rows.drawn_in >= setup.rules_since) & is_served[rows.segment]]
         return Grounds(fit(setup, since), [(as_one[0], fit(*as_one)), following])
 
 
@@ -66,7 +67,7 @@ def discover(setup: Setup, rows: Experience, rng: np.random.Generator) -> Discov
     trees = Trees(levels, scores, rng)
     wanted = np.eye(len(setup.variants))[trees.effects.mean(axis=0).argmax(axis=1)] if setup.final else _wanted(trees)
     is_real = trees.varies >= (APPEAR if setup.previous_rules == ONE_RULE else VANISH)
-    rules = summarise(levels, attributes, wanted, setup.previous_rules, setup.default) if is_real else ONE_RULE
+    rules = summarise(setup, levels, attributes, wanted) if is_real else ONE_RULE
 
     found, placed = under(setup, rules, rows)
     in_force = _by_rule(rules, attributes, setup.in_force[first_match(setup.rules, attributes)])

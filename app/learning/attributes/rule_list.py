@@ -8,6 +8,7 @@ import numpy as np
 from app.learning.attributes.levels import Levels
 from app.learning.data.arrays import Floats, Ints, ratio
 from app.learning.data.rules import ONE_RULE, Among, Between, Condition, Rule, Rules, first_match
+from app.learning.data.setup import Setup
 
 MOST_RULES, MOST_CONDITIONS = 8, 3
 PAYS = 0.01  # The least that a rule must take off the mean squared error of the shares.
@@ -23,8 +24,12 @@ class _Leaf:
     condition: Condition
 
 
-def summarise(levels: Levels, attributes: Floats, wanted: Floats, earlier: Rules, default: int) -> Rules:
-    """`wanted` is case by variant. The `earlier` rules stay unless new ones are clearly better or simpler."""
+def summarise(setup: Setup, levels: Levels, attributes: Floats, wanted: Floats) -> Rules:
+    """`wanted` is case by variant. The last rules stay unless new ones are clearly better or simpler.
+
+    A final proposal takes the best, since a rule that served only to explore has no place in a decision.
+    """
+    earlier, margin = setup.previous_rules, 0 if setup.final else STEADY
 
     def cost(rules: Rules) -> float:
         serves = np.eye(len(rules))[first_match(rules, attributes)]
@@ -33,8 +38,8 @@ def summarise(levels: Levels, attributes: Floats, wanted: Floats, earlier: Rules
         explained = ((serves.T @ wanted) ** 2).sum(axis=1) / serves.sum(axis=0)
         return float(PAYS * len(rules) - explained.sum() / len(wanted))
 
-    grown = _grow(levels, attributes, wanted, earlier, default)
-    return earlier if earlier != ONE_RULE and cost(earlier) < cost(grown) + STEADY else grown
+    grown = _grow(levels, attributes, wanted, earlier, setup.default)
+    return earlier if earlier != ONE_RULE and cost(earlier) < cost(grown) + margin else grown
 
 
 def _grow(levels: Levels, attributes: Floats, wanted: Floats, earlier: Rules, default: int) -> Rules:
