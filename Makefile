@@ -1,5 +1,7 @@
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile -r requirements.txt
+# Libraries are compiled as they are first imported. If that were not kept, every start would take many seconds.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run demo engine test lint bench pins always
 
