@@ -89,7 +89,7 @@ def advise(
 
     evidence = gather_evidence(setup, sample, effects, as_served, time)
     metrics = tuple(metric_evidence(setup, effects, index) for index in range(len(setup.metrics)))
-    traded = trades(setup, metrics, evidence.time_saved, guardrails.flags)
+    traded = trades(setup, metrics, evidence, guardrails.flags)
     held, chance = hold(setup, effects), posterior.chance_of_best(setup, guardrails.may_win)
     explainer = Explainer(setup, effects, guardrails, verdict, evidence, traded, shares, held, posterior.mean, chance)
     # The charts and the time saved so far cover every case, also those that the advice has set aside.

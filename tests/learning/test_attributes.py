@@ -137,10 +137,11 @@ def test_counts_by_rule_add_up_to_all_instances_when_only_a_sample_is_kept():
     assert sample.started == pytest.approx(np.full((3, 2), 833), rel=0.25)
 
 
-numbers = st.sampled_from([np.nan, 0.0, 1.0, -1e308, 1e308, 1e-320, 0.1, 0.3, 2024.0, 2025.0])
+numbers = st.sampled_from([np.nan, 0.0, 1.0, -1e308, 1e308, 5e-324, 0.1, 0.3, 2024.0, 2025.0])
 
 
 @given(st.lists(numbers, min_size=1, max_size=30))
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_number_falls_in_the_level_that_a_condition_on_its_cut_gives(values):
     levels = Levels.of(np.array(values)[:, None], (True,), 4)
 

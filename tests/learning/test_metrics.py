@@ -261,4 +261,8 @@ def test_the_trade_does_not_call_a_flagged_metric_unclear():
     flagged = [text for text in evenly(trial).advice(SETTLED).explanations if "does worse on rework" in text]
 
     assert len(flagged) >= 10
-    assert not any("no clear difference" in text for text in flagged)
+    assert not any(re.search(r"no clear difference in [^.;]*rework", text) for text in flagged)
+
+
+def test_the_trade_does_not_state_noise_as_a_difference_in_time():
+    assert evenly(trial_with(cost())).advice(SETTLED).trades[0][1] == "no clear difference in time or cost"

@@ -58,5 +58,5 @@ def _round_cuts(values: Floats, bins: int) -> Floats:
     if not len(values):
         return values
     quantiles = np.unique(np.quantile(values, np.linspace(0, 1, bins + 1), method="higher"))
-    step = 10 ** np.floor(np.log10(np.diff(quantiles / 2)) + np.log10(2) + 1e-9)
+    step = 10 ** np.floor(np.log10(np.diff(quantiles / 2).clip(1e-290)) + np.log10(2) + 1e-9)
     return np.array([float(f"{cut:.15g}") for cut in np.floor(quantiles[1:] / step + 1e-9) * step])

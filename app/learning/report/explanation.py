@@ -87,7 +87,8 @@ class Explainer:
             yield "The shares stay spread so that proof comes soonest."
         elif leader != self.setup.default and self.guardrails.unsettled[segment, leader]:
             names = " and ".join(map(_subject, self.guardrails.suspects))
-            yield f"{default} keeps {_share(kept)} until it is clear that {names} does not get worse."
+            verb = "do" if len(self.guardrails.suspects) > 1 else "does"
+            yield f"{default} keeps {_share(kept)} until it is clear that {names} {verb} not get worse."
         elif rival == self.setup.default and NOTICEABLE < kept < CONTROL + NOTICEABLE:
             yield f"{default} keeps {_share(kept)}, since a gain can be proven only by comparison."
         else:

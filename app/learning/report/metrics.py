@@ -11,7 +11,7 @@ from app.learning.estimation.contrasts import fit_contrasts
 from app.learning.estimation.effects import Effects
 from app.learning.estimation.posterior import Posterior
 from app.learning.objective.metrics import metric_value
-from app.learning.report.evidence import Z_95, cell_means
+from app.learning.report.evidence import Z_95, Evidence, cell_means
 from app.wording import figure_text, named_duration_text
 
 FEWEST_REPORTS = 5  # For an interval, and so for a difference to be called clear.
@@ -52,9 +52,10 @@ def metric_evidence(setup: Setup, effects: Effects, index: int) -> MetricEvidenc
 
 
 def trades(
-    setup: Setup, metrics: tuple[MetricEvidence, ...], time_saved: Floats, flags: dict[str, Bools]
+    setup: Setup, metrics: tuple[MetricEvidence, ...], evidence: Evidence, flags: dict[str, Bools]
 ) -> list[list[str | None]]:
     """Segment by variant: each against the default, such as "2 d faster, 12 more cost per case"."""
+    time_saved = evidence.time_saved * (evidence.time_saved_low * evidence.time_saved_high > 0)  # 0 unless it is clear.
     return [
         [_trade(setup, metrics, saved, flags, (segment, variant)) for variant, saved in enumerate(row)]
         for segment, row in enumerate(time_saved.tolist() if metrics else ())
@@ -70,6 +71,8 @@ def _trade(
     clear = []
     if abs(saved) > 0:
         clear.append(f"{named_duration_text(abs(saved), setup.working_time)} {'faster' if saved > 0 else 'slower'}")
+    elif saved == 0:
+        unclear.append("time")
     for metric, evidence in zip(setup.metrics, metrics, strict=True):
         difference, margin = evidence.difference[cell], evidence.difference_margin[cell]
         if np.isnan(margin):
