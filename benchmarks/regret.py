@@ -1,6 +1,6 @@
 """The reward that the learner loses, how soon it proves a gain, and how often it proves a false one.
 
-python -m benchmarks.regret [offices|others|identical] [--seeds 20]
+python -m benchmarks.regret [offices|others|identical] [--seeds 10]
 """
 
 import argparse
@@ -117,6 +117,6 @@ if __name__ == "__main__":
     reports = {report.__name__: report for report in (offices, others, identical)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("report", nargs="?", choices=reports, default="offices")
-    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--seeds", type=int, default=10)
     arguments = parser.parse_args()
     reports[arguments.report](arguments.seeds)
