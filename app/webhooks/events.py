@@ -1,21 +1,20 @@
 """Decides which events a new proposal causes, and queues a message about each for every webhook."""
 
-import html
-import uuid
 from collections.abc import Iterator
 
 import numpy as np
 from sqlalchemy import func, select
 
-from app.experiments.design import Design, settings_of
+from app.experiments.design import Design
 from app.experiments.parameters import largest_move
 from app.experiments.store import policy_in_force, remark_on_units
 from app.experiments.tallies import admitted
 from app.learning.report.explanation import fault_text
 from app.proposals.content import content_of, proposed_design, proposed_gaussians, proposed_table
 from app.proposals.impact import impact_sentence
-from app.runtime import now, settings
-from models import AuditEntry, BatchPolicy, Delivery, Experiment, Proposal, db
+from app.runtime import settings
+from app.webhooks.notices import queue_notice, quoted
+from models import AuditEntry, BatchPolicy, Experiment, Proposal, db
 
 URGENT_SHIFT = 0.2  # A proposal that moves this much of a segment, or of a range, should not wait for a full batch.
 
@@ -24,41 +23,16 @@ def queue_messages(experiment: Experiment, design: Design, proposal: Proposal) -
     """Queue the messages about a new proposal. Call it in the transaction that writes the proposal."""
     if not settings().webhooks:
         return
-    link = f"{settings().public_url}/proposals/{proposal.id}" if settings().public_url else None
     impact = content_of(proposal)["impact"]
     gain = f"{impact_sentence(impact, design.has_calendar)} " if impact else ""
-    lead = f"{_quoted(settings_of(experiment).name)}: {gain}"
     for event, occasion, sentence in _news(experiment, design, proposal):
-        subject = f"{event}:{occasion}"
-        if db.session.scalar(select(Delivery.id).filter_by(experiment_id=experiment.id, subject=subject).limit(1)):
-            continue
-        message = {
-            "id": str(uuid.uuid4()),
-            "text": f"{lead}{sentence} {link or ''}".strip(),
-            "event": event,
-            "process": experiment.process.key,
-            "experiment_id": experiment.id,
-            "proposal_id": proposal.id,
-            "impact": impact,
-            "url": link,
-        }
-        db.session.add_all(
-            Delivery(
-                experiment_id=experiment.id,
-                subject=subject,
-                webhook=name,
-                message=message,
-                created_at=now(),
-                due_at=now(),
-            )
-            for name in settings().webhooks
-        )
+        queue_notice(experiment, event, occasion, gain + sentence, {"impact": impact}, proposal.id)
 
 
 def _news(experiment: Experiment, design: Design, proposal: Proposal) -> Iterator[tuple[str, object, str]]:
     """Yield each event's name, its occasion and its sentence. An event is sent only once for each occasion."""
     if tripped := _newly_flagged(design, proposal):
-        findings = "; ".join(f"{_quoted(variant)} {fault_text(flag, _quoted)}" for variant, flag in tripped)
+        findings = "; ".join(f"{quoted(variant)} {fault_text(flag, quoted)}" for variant, flag in tripped)
         step = "It was taken out of traffic there." if proposal.status == "approved" else "Please review the proposal."
         yield "guardrail_tripped", proposal.id, f"Compared with the default, {findings}. {step}"
     if proposal.status != "open":
@@ -69,7 +43,7 @@ def _news(experiment: Experiment, design: Design, proposal: Proposal) -> Iterato
     if proposal.kind == "final":
         yield "final_proposal_ready", last_act, "The final proposal is ready for your decision."
     elif policy is None or admitted(db.session.connection(), experiment.id, policy.number) >= policy.size:
-        until_then = f"Until then, every case gets {_quoted(design.variants[design.default])}."
+        until_then = f"Until then, every case gets {quoted(design.variants[design.default])}."
         yield (
             "proposal_waiting",
             last_act,
@@ -105,8 +79,3 @@ def _flags(proposal: Proposal) -> set[tuple[int, str, str]]:
         for variant, evidence in row["evidence"].items()
         for flag in evidence["flags"]
     }
-
-
-def _quoted(name: str) -> str:
-    """Quote a name as a code span with <, > and & escaped, so that it can neither mention a channel nor make a link."""
-    return "`{}`".format(html.escape(name.replace("`", "'"), quote=False))

@@ -17,7 +17,9 @@ from app.jobs.webhooks import deliver_all
 from app.runtime import now
 from app.webhooks import deliveries
 from app.webhooks.deliveries import deliver_next
+from app.webhooks.notices import queue_notice, quoted
 from config import Settings, Webhook
+from models import Experiment, writing
 from tests.support.api import ADMIN_TOKEN
 from tests.support.live import COMMAND, environment, eventually, running_service
 from tests.support.parameters import variants
@@ -75,6 +77,22 @@ def test_a_message_is_a_signed_sentence_in_which_names_stay_text(api, chat, deli
     )
     signed = f"{headers['Webhook-Id']}.{headers['Webhook-Timestamp']}.".encode() + body
     assert headers["Webhook-Signature"] == "v1," + base64.b64encode(hmac.digest(b"s3cret", signed, "sha256")).decode()
+
+
+def test_a_use_case_queues_one_notice_for_each_occasion(api, app, chat, deliver):
+    experiment = api.create(approval="automatic")
+
+    for occasion in (1, 1, 2):
+        with app.app_context(), writing() as session:
+            sentence = f"{quoted('<new>')} has turned bad."
+            queue_notice(session.get(Experiment, experiment), "turned_bad", occasion, sentence, {"variant": "<new>"})
+
+    assert deliver() == ["turned_bad"] * 2
+    message = chat.messages()[0]
+    assert (
+        message["text"] == f"`loans`: `&lt;new&gt;` has turned bad. https://variantry.example/experiments/{experiment}"
+    )
+    assert message["variant"] == "<new>"
 
 
 def test_people_hear_once_per_wait_and_when_the_final_proposal_is_ready(api, deliver):
