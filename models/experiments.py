@@ -43,6 +43,7 @@ class History(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     created_at: Mapped[datetime]
     report: Mapped[dict[str, Any]] = mapped_column(Json)
+    uploaded_by: Mapped[str | None]  # The actor of the token that uploaded it, if one did.
     cases: Mapped[bytes] = mapped_column(deferred=True)  # A NumPy .npz archive of the fields of `PastCases`.
 
 

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from models.database import Base
 from models.people import Issued
+from models.types import Json
 
 
 class Token(Issued, Base):
@@ -18,6 +19,7 @@ class Token(Issued, Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(unique=True)
     role: Mapped[str]
+    processes: Mapped[list[str] | None] = mapped_column(Json)  # The keys of those it may reach, or None for all.
     digest: Mapped[str] = mapped_column(unique=True)
     created_at: Mapped[datetime]
     revoked_at: Mapped[datetime | None]

@@ -8,12 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, cast
 
+from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
 from app.accounts.issuers import issued_by
 from app.errors import Conflict, NotFound
-from app.fields import Input, Name
+from app.fields import Input, Name, ProcessKey
 from app.runtime import now, per_app, settings
 from models import Token, db, writing
 
@@ -28,6 +29,7 @@ SETTINGS_TOKEN_NAME = "VARIANTRY_ADMIN_TOKEN"
 class Caller:
     name: str
     role: Role
+    processes: list[str] | None = None  # With None, it reaches every process.
 
     @property
     def actor(self) -> str:
@@ -38,6 +40,7 @@ class Caller:
 class NewToken(Input):
     name: Name
     role: Role
+    processes: list[ProcessKey] = Field(default_factory=list)  # With none named, the token is not limited.
 
 
 class _Trusted(dict[str, tuple[Caller, float]]):
@@ -61,7 +64,10 @@ def create_first_token() -> str | None:
 
 def _insert_token(new: NewToken, **issuer: object) -> str:
     secret = "vt_" + secrets.token_urlsafe(32)
-    db.session.add(Token(name=new.name, role=new.role, digest=digest(secret), created_at=now(), **issuer))
+    limit = sorted(set(new.processes)) or None
+    db.session.add(
+        Token(name=new.name, role=new.role, processes=limit, digest=digest(secret), created_at=now(), **issuer)
+    )
     try:
         db.session.flush()
     except IntegrityError:
@@ -110,10 +116,11 @@ def identify(secret: str) -> Caller | None:
     if (known := trusted.get(given)) and asked_at < known[1]:
         return known[0]
     with db.engine.connect() as connection:
-        row = connection.execute(select(Token.name, Token.role).filter_by(digest=given, revoked_at=None)).first()
+        working = select(Token.name, Token.role, Token.processes).filter_by(digest=given, revoked_at=None)
+        row = connection.execute(working).first()
     if row is None:
         return None
-    caller = Caller(row.name, cast(Role, row.role))
+    caller = Caller(row.name, cast(Role, row.role), row.processes)
     trusted[given] = caller, asked_at + TRUST_SECONDS
     return caller
 

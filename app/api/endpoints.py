@@ -13,6 +13,7 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, RequestEntityTooLarge, Unauthorized
 
 from app.accounts.tokens import Caller, Role, identify
+from app.api.reach import refusal, require_reach, stays_within_a_process
 from app.errors import InvalidInput, TooLarge
 from app.fields import Input, parse
 from app.web.responses import json_response
@@ -41,21 +42,25 @@ class Endpoint:
     body: type[BaseModel] | None
     returns: Any
     takes_actor: bool
+    takes_caller: bool
+    admits_limited: bool
     openapi: dict[str, Any]
 
     def serve(self, **path: str) -> Response:
-        caller = authorize(self.roles)
-        arguments = vars(parse(self.path_model, path, from_text=True))
+        caller = authorize(self.roles, admits_limited=self.admits_limited)
+        arguments = vars(_checked(caller, self.path_model, path, from_text=True))
+        if self.takes_caller:
+            arguments["caller"] = caller
         if self.takes_actor:
             arguments["actor"] = caller.actor
         if self.checks_query:
-            query = parse(self.query or Input, _query_values(), from_text=True)
+            query = _checked(caller, self.query or Input, _query_values(), from_text=True)
             if self.query:
                 arguments["query"] = query
         request.max_content_length = self.max_bytes
         try:
             if self.body:
-                arguments["body"] = parse(self.body, _json_body())
+                arguments["body"] = _checked(caller, self.body, _json_body())
             result = self.view(**arguments)
         except RequestEntityTooLarge:
             raise TooLarge(f"This call takes at most {self.max_bytes / MEGABYTE:g} MB", "body") from None
@@ -70,6 +75,7 @@ def endpoint[View: Callable[..., Any]](
     roles: tuple[Role, ...],
     *statuses: int,
     max_bytes: int = MEGABYTE,
+    spans_processes: bool = False,
     returns: Any = None,
     openapi: dict[str, Any] | None = None,
 ) -> Callable[[View], View]:
@@ -78,6 +84,9 @@ def endpoint[View: Callable[..., Any]](
     The view's annotated parameters say what it takes: those of the path, `query`, `body` and `actor`. It returns a
     value, sent as JSON with the first of `statuses` (default 200), or a Response whose content `returns` describes.
     `openapi` replaces parts of the description, for what is not JSON.
+
+    A token that is limited to named processes gets in only if the path names something of theirs, and never if the
+    call `spans_processes` all the same. A view that takes `caller` admits such tokens, and must keep to their reach.
     """
     method, path = route.split()
 
@@ -99,6 +108,8 @@ def endpoint[View: Callable[..., Any]](
             body=hints.get("body"),
             returns=returns or hints["return"],
             takes_actor="actor" in inspect.signature(view).parameters,
+            takes_caller="caller" in hints,
+            admits_limited=not spans_processes and ("caller" in hints or stays_within_a_process(in_path)),
             openapi=openapi or {},
         )
         ENDPOINTS.append(declared)
@@ -109,7 +120,7 @@ def endpoint[View: Callable[..., Any]](
     return declare
 
 
-def authorize(roles: tuple[Role, ...]) -> Caller:
+def authorize(roles: tuple[Role, ...], *, admits_limited: bool = False) -> Caller:
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
     caller = identify(secret.strip()) if scheme.lower() == "bearer" else None
     if caller is None:
@@ -118,7 +129,16 @@ def authorize(roles: tuple[Role, ...]) -> Caller:
     structlog.contextvars.bind_contextvars(actor=caller.actor)
     if caller.role not in roles:
         raise Forbidden(f"This call needs the role {' or '.join(roles)}; the token's is {caller.role}")
+    if caller.processes is not None and not admits_limited:
+        raise refusal(caller)
     return caller
+
+
+def _checked[Model: BaseModel](caller: Caller, model: type[Model], data: object, *, from_text: bool = False) -> Model:
+    parsed = parse(model, data, from_text=from_text)
+    if caller.processes is not None:
+        require_reach(caller, vars(parsed))
+    return parsed
 
 
 def _query_values() -> dict[str, str]:

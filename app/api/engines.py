@@ -61,6 +61,7 @@ def get_engine_status(experiment_id: Id) -> EngineStatus:
     "PUT /experiments/{experiment_id}/bpmn",
     ADMINS,
     max_bytes=4 * MEGABYTE,
+    spans_processes=True,  # A model can replace any definition in the engine, and run scripts there.
     openapi={"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _UPLOAD}}}},
 )
 def deploy_variant(experiment_id: Id, query: ForVariant, actor: str) -> VersionView:

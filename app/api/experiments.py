@@ -1,6 +1,8 @@
 """Experiments and their records."""
 
+from app.accounts.tokens import Caller
 from app.api.endpoints import ADMINS, MEGABYTE, VIEWERS, endpoint
+from app.api.reach import experiments_within
 from app.experiments.settings import NewExperiment, SettingsChange
 from app.experiments.store import find_experiment
 from app.fields import Id, Input, ProcessKey, Time
@@ -30,13 +32,13 @@ def create_experiment(process: ProcessKey, body: NewExperiment, actor: str) -> E
 @endpoint("GET /processes/{process}/experiments", VIEWERS)
 def list_process_experiments(process: ProcessKey, query: PageQuery) -> Page[ExperimentView]:
     """List a process's experiments."""
-    return experiments.list_experiments(query, process)
+    return experiments.list_process_experiments(query, process)
 
 
 @endpoint("GET /experiments", VIEWERS)
-def list_experiments(query: PageQuery) -> Page[ExperimentView]:
-    """List all experiments."""
-    return experiments.list_experiments(query)
+def list_experiments(query: PageQuery, caller: Caller) -> Page[ExperimentView]:
+    """List all experiments, or those of the processes to which the token is limited."""
+    return experiments.list_experiments(query, experiments_within(caller))
 
 
 @endpoint("GET /experiments/{experiment_id}", VIEWERS)

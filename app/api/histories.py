@@ -4,7 +4,9 @@ from typing import Any
 
 from flask import request
 
+from app.accounts.tokens import Caller
 from app.api.endpoints import ADMINS, VIEWERS, endpoint
+from app.api.reach import histories_within
 from app.errors import InvalidInput
 from app.experiments import history_uploads
 from app.experiments.history_uploads import HistoryEntry, HistoryReport, history_report
@@ -30,7 +32,7 @@ _FORM = {
     returns=HistoryReport,
     openapi={"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}},
 )
-def upload_history() -> dict[str, Any]:
+def upload_history(caller: Caller) -> dict[str, Any]:
     """Read a list of durations, a case table or an event log, and keep it as a history.
 
     Where the file is ambiguous, the answer is 422: its `field` is the option to add, and `choices` the answers.
@@ -38,7 +40,9 @@ def upload_history() -> dict[str, Any]:
     files = request.files.getlist("file")
     if len(files) != 1:
         raise InvalidInput("Send one file, as the part `file` of a multipart/form-data body", "file")
-    return history_report(import_upload(files[0], _read_options())).model_dump()
+    history_id = import_upload(files[0], _read_options())
+    history_uploads.record_uploader(history_id, caller.actor)
+    return history_report(history_id).model_dump()
 
 
 @endpoint("GET /histories/{history_id}", VIEWERS, returns=HistoryReport)
@@ -48,9 +52,9 @@ def get_history(history_id: Id) -> dict[str, Any]:
 
 
 @endpoint("GET /histories", VIEWERS)
-def list_histories(query: PageQuery) -> Page[HistoryEntry]:
+def list_histories(query: PageQuery, caller: Caller) -> Page[HistoryEntry]:
     """List the stored histories, newest first, each with the experiments that use it."""
-    return history_uploads.list_histories(query)
+    return history_uploads.list_histories(query, histories_within(caller))
 
 
 @endpoint("DELETE /histories/{history_id}", ADMINS)

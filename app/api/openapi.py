@@ -53,11 +53,12 @@ def _operation(endpoint: Endpoint, schemas: Schemas) -> dict[str, Any]:
     summary, _, details = (inspect.getdoc(endpoint.view) or "").partition("\n")
     reply = schemas.get((endpoint.returns, "serialization"))
     content = {"content": {"application/json": {"schema": reply}}} if reply else {}
+    limit = "" if endpoint.admits_limited else " Not for a token that is limited to named processes."
     operation: dict[str, Any] = {
         "operationId": endpoint.view.__name__,
         "tags": [endpoint.view.__module__.rpartition(".")[2]],
         "summary": summary,
-        "description": f"{details}\n\nRoles: {', '.join(endpoint.roles)}.".strip(),
+        "description": f"{details}\n\nRoles: {', '.join(endpoint.roles)}.{limit}".strip(),
         "parameters": [
             {"name": name, "in": place, "required": name in schema.get("required", ()), "schema": field}
             for place, model in (("path", endpoint.path_model), ("query", endpoint.query))

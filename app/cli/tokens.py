@@ -17,19 +17,21 @@ def token() -> None:
 @token.command()
 @click.argument("name")
 @click.option("--role", type=click.Choice(get_args(Role)), required=True)
-def create(name: str, role: str) -> None:
+@click.option("--process", "processes", multiple=True, metavar="KEY", help="Limit it to this process. Repeatable.")
+def create(name: str, role: str, processes: tuple[str, ...]) -> None:
     """Print a new token. Only its hash is stored."""
     with opened_database(may_create=True):
-        click.echo(create_token(parse(NewToken, {"name": name, "role": role})))
+        click.echo(create_token(parse(NewToken, {"name": name, "role": role, "processes": list(processes)})))
 
 
 @token.command("list")
 def list_() -> None:
-    """List the tokens' names, roles and issuers."""
+    """List the tokens' names, roles, issuers and processes."""
     with opened_database():
         for each in list_tokens():
             status = f"revoked {each.revoked_at:%Y-%m-%d}" if each.revoked_at else f"made {each.created_at:%Y-%m-%d}"
-            click.echo(f"{each.name}\t{each.role}\t{status}\tissuer: {each.issuer or 'not recorded'}")
+            reach = f"only: {', '.join(each.processes)}" if each.processes else "all processes"
+            click.echo(f"{each.name}\t{each.role}\t{status}\tissuer: {each.issuer or 'not recorded'}\t{reach}")
 
 
 @token.command()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypedDict
 
 import structlog
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select, update
 
 from app.errors import Conflict
 from app.experiments.histories import find_history, store_history
@@ -40,13 +40,18 @@ def import_history(path: Path, options: ReadOptions) -> int:
     return store_history(reading, reading.report.model_dump())
 
 
+def record_uploader(history_id: int, actor: str) -> None:
+    with writing() as session:
+        session.execute(update(History).filter_by(id=history_id).values(uploaded_by=actor))
+
+
 def history_report(history_id: int) -> HistoryReport:
     history = find_history(history_id)
     return HistoryReport(id=history.id, created_at=history.created_at, **history.report)
 
 
-def list_histories(query: PageQuery) -> Page[HistoryEntry]:
-    return paged(select(History), History.id, query, _entry)
+def list_histories(query: PageQuery, *which: ColumnElement[bool]) -> Page[HistoryEntry]:
+    return paged(select(History).where(*which), History.id, query, _entry)
 
 
 def delete_history(history_id: int, actor: str) -> HistoryEntry:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, NotRequired, TypedDict
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from app.experiments import tallies
 from app.experiments.context.segments import Segment
@@ -91,9 +91,12 @@ def _latest_window(experiment: Experiment) -> WindowView | None:
     return WindowView(variant=settings.variants[window.variant].key, starts_at=window.starts_at, ends_at=window.ends_at)
 
 
-def list_experiments(query: PageQuery, process_key: str | None = None) -> Page[ExperimentView]:
-    rows = select(Experiment).filter_by(process_id=find_process(process_key).id) if process_key else select(Experiment)
-    return paged(rows, Experiment.id, query, experiment_view)
+def list_experiments(query: PageQuery, which: ColumnElement[bool]) -> Page[ExperimentView]:
+    return paged(select(Experiment).where(which), Experiment.id, query, experiment_view)
+
+
+def list_process_experiments(query: PageQuery, process_key: str) -> Page[ExperimentView]:
+    return list_experiments(query, Experiment.process_id == find_process(process_key).id)
 
 
 def open_experiments() -> list[ExperimentView]:
@@ -102,4 +105,4 @@ def open_experiments() -> list[ExperimentView]:
 
 
 def closed_experiments(query: PageQuery) -> Page[ExperimentView]:
-    return paged(select(Experiment).where(Experiment.state.not_in(OPEN_STATES)), Experiment.id, query, experiment_view)
+    return list_experiments(query, Experiment.state.not_in(OPEN_STATES))

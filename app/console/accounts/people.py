@@ -58,8 +58,9 @@ def _report(change: str, withdrawal: Withdrawal) -> ResponseReturnValue:
 def list_tokens() -> ResponseReturnValue:
     form, secret = Form({"role": "engine"}), None
     if form.is_sent:
-        with form.checking():
-            secret = tokens.create_token(form.parse(tokens.NewToken), current_user().id)
+        with form.checking(lambda field: field.partition(".")[0]):
+            processes = form.value("processes").replace(",", " ").split()
+            secret = tokens.create_token(form.parse(tokens.NewToken, processes=processes), current_user().id)
             form.reset()
     return form.render("accounts/tokens.html", tokens=tokens.list_tokens(), secret=secret)
 
