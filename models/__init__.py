@@ -4,6 +4,7 @@ from models.database import db, writing
 from models.demos import DemoClock
 from models.engines import Collection, EngineContact, EngineStart, PinnedVersion
 from models.experiments import AuditEntry, BatchPolicy, Experiment, History, LearningRun, Process, Proposal
+from models.forms import Draft, Submission
 from models.instances import Instance, Tally
 from models.later_steps import StepLink
 from models.people import LoginAttempts, LoginSession, Person, SessionSecret, SignInLink
@@ -17,6 +18,7 @@ __all__ = [
     "Collection",
     "Delivery",
     "DemoClock",
+    "Draft",
     "EngineContact",
     "EngineStart",
     "Experiment",
@@ -32,6 +34,7 @@ __all__ = [
     "SessionSecret",
     "SignInLink",
     "StepLink",
+    "Submission",
     "Tally",
     "Token",
     "Window",

@@ -10,9 +10,11 @@ from app.console.new import details, history
 from app.console.proposal import review
 from app.console.shared.errors import error_page, unknown_address
 from app.console.shared.formats import FILTERS
+from app.console.shared.forms import hidden_inputs
 from app.console.shared.pages import IdConverter, blueprint
 from app.console.shared.response_chart import response_chart
 from app.console.shared.security import protect
+from app.console.shared.staleness import missed_changes
 from app.runtime import settings
 
 __all__ = ["actions", "details", "engine", "engines", "history", "overview", "people", "review", "sign_in", "tabs"]
@@ -32,6 +34,8 @@ def register_console(app: Flask) -> None:
     app.jinja_env.filters.update(FILTERS)
     app.jinja_env.globals["operator_settings"] = settings
     app.jinja_env.globals["response_chart"] = response_chart
+    app.jinja_env.globals["hidden_inputs"] = hidden_inputs
+    app.jinja_env.globals["missed_changes"] = missed_changes
     app.url_map.converters["id"] = IdConverter
     app.register_blueprint(blueprint)
     app.register_error_handler(404, unknown_address)

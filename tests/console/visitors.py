@@ -39,7 +39,7 @@ class Visitor:
         url = urljoin(self.url, form.get("action", ""))
         if form.method == "GET":
             return self.open(url.partition("?")[0].partition("#")[0], query_string=values, status=status)
-        return self.open(url, "POST", status, data=values)
+        return self.open(url, "POST", status, data=values, headers={"Referer": self.url})
 
     def follow(self, label):
         [link, *_] = [each for each in self.page.iter("a") if label in each.text_content()]

@@ -104,7 +104,7 @@ def change_settings(experiment_id: int) -> ResponseReturnValue:
     with form.checking():
         change = form.parse(
             SettingsChange,
-            cost_per_day=form.value("cost_per_day") or None,
+            cost_per_day=form.number("cost_per_day"),
             shared_capacity="shared_capacity" in form.values,
         )
         transitions.change_settings(experiment_id, change, current_user().actor)

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
-from flask import flash, render_template, request
+from flask import flash, g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.calendars.counting import ELAPSED
@@ -14,6 +15,7 @@ from app.calendars.settings import DAYS, time_zones
 from app.console.new.experiment_form import MOST_ROWS, ExperimentForm, Process
 from app.console.new.time_form import USUAL_WEEK
 from app.console.shared import charts
+from app.console.shared.drafts import keep_draft, take_draft
 from app.console.shared.forms import query
 from app.console.shared.pages import current_user, go_to, page
 from app.errors import InvalidInput, NotFound
@@ -34,28 +36,34 @@ DAY = 86400
 
 @page("GET POST /experiments/new/details", "admin")
 def new_experiment() -> ResponseReturnValue:
-    source = query(HistorySource)
-    report = histories.find_history(source.id).report if source.id else {}
+    """Show the design form, or act on it. What is typed is kept as a draft until the experiment is created."""
+    try:
+        source = query(HistorySource)
+        report = histories.find_history(source.id).report if source.id else {}
+        history_charts = _history_charts(source)
+    except (InvalidInput, NotFound) as error:
+        if typed := request.form or g.get("draft"):
+            keep_draft(current_user().id, typed)
+        flash(f"Choose the history again. {error.message}.", "warning")
+        return go_to(".choose_history")
     form = ExperimentForm(_initial(report))
-    action, _, suggestion = form.value("action").partition(":")
-    if action == "forecast":
-        return render_template("new/forecast.html", **_forecast(form, report))
-    if action == "add_variant":
-        form.add_variant()
-    elif action == "add_parameter":
-        form.add_parameter()
-    elif action == "add_metric":
-        form.add_metric()
-    elif action == "add_attribute":
-        form.add_attribute(**_suggestions(report).get(suggestion, {}))
-    elif action == "add_open_attributes":
-        for each in _unused(form, report.get("open_attributes", [])):
-            form.add_attribute(**each)
-    elif form.is_sent and (described := form.experiment(source)):
+    action = form.value("action")
+    if action == "start_afresh":
+        take_draft(current_user().id)
+        return go_to(".new_experiment", **_address())
+    if action == "create" and (described := form.experiment(source)):
         with form.checking(form.input_for):
             experiment = create_experiment(*described, current_user().actor)
+            take_draft(current_user().id)
             flash("The experiment is created. Next, connect your engine with the calls below.")
             return go_to(".setup", experiment_id=experiment.id)
+    _add_rows(form, action, report)
+    if form.is_sent or form.is_draft:
+        keep_draft(current_user().id, form.values)
+    if action == "forecast":
+        return render_template("new/forecast.html", **_forecast(form, report))
+    if form.is_sent and not form.errors:  # The browser cannot go back to the answer to a form, but it can to this page.
+        return go_to(".new_experiment", **_address())
     return form.render(
         "new/details.html",
         source=source,
@@ -68,13 +76,32 @@ def new_experiment() -> ResponseReturnValue:
         suggestions=_unused(form, _suggestions(report).values()),
         open_suggestions=_unused(form, report.get("open_attributes", [])),
         **_forecast(form, report),
-        **_history_charts(source),
+        **history_charts,
     )
+
+
+def _address() -> dict[str, str]:
+    return {name: request.args[name] for name in ("id", "observe", "engine", "definition") if name in request.args}
+
+
+def _add_rows(form: ExperimentForm, action: str, report: dict[str, Any]) -> None:
+    match action.partition(":"):
+        case "add_variant", _, _:
+            form.add_variant()
+        case "add_parameter", _, _:
+            form.add_parameter()
+        case "add_metric", _, _:
+            form.add_metric()
+        case "add_attribute", _, suggestion:
+            form.add_attribute(**_suggestions(report).get(suggestion, {}))
+        case "add_open_attributes", _, _:
+            for each in _unused(form, report.get("open_attributes", [])):
+                form.add_attribute(**each)
 
 
 def _initial(report: dict[str, Any]) -> dict[str, Any]:
     initial = {name: ExperimentSettings.model_fields[name].default for name in ("batch_size", "approval", "goal")}
-    per_day = f"{float(f'{DAY / gap:.3g}'):.15g}" if (gap := report.get("interarrival")) else ""
+    per_day = float(f"{DAY / gap:.3g}") if (gap := report.get("interarrival")) else ""
     rows = {"variant-0": "current", "variant-1": "", "attribute-0": ""}
     engine = {"engine": request.args.get("engine", ""), "definition-0": request.args.get("definition", "")}
     return initial | rows | engine | USUAL_WEEK | {"guardrails": "on", "per_day": per_day}
@@ -96,11 +123,12 @@ def _forecast(form: ExperimentForm, report: dict[str, Any]) -> dict[str, Any]:
     The page asks for this while someone is typing, so incomplete input is not an error.
     """
     fills_in = segments = None
-    batch_size, per_day = form.values.get("batch_size", 0, int), form.values.get("per_day", 0.0, float)
+    form = deepcopy(form)  # Its mistakes are not to be shown yet.
+    batch_size, per_day = form.number("batch_size") or 0, form.number("per_day") or 0
     if 0 < batch_size < 10**9 and 1e-6 < per_day < math.inf:
         fills_in = DAY * batch_size / per_day
     with suppress(InvalidInput, NotFound):
-        context = ExperimentForm(form.values).context()
+        context = form.context()
         segments = segments_for({name: parse(Attribute, each, from_text=True) for name, each in context.items()}).count
         if (follows := form.value("follows")) and (
             first := followed_experiment(parse(Process, {"process": follows}).process)
@@ -110,7 +138,7 @@ def _forecast(form: ExperimentForm, report: dict[str, Any]) -> dict[str, Any]:
         "fills_in": fills_in,
         "segments": segments,
         "most_segments": MAX_SEGMENTS,
-        "batch_size": batch_size,
+        "batch_size": round(min(batch_size, 10**9)) if batch_size > 0 else 0,
         "typical": report.get("durations", {}).get("median"),
     }
 

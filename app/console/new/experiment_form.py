@@ -7,6 +7,7 @@ from typing import Any
 from app.console.new.metric_form import declared_metrics, metric_input
 from app.console.new.time_form import time_input, time_settings
 from app.console.shared.forms import Form
+from app.console.shared.typed_text import input_text, read_numbers, read_values, values_text
 from app.experiments.metric_settings import MAX_DECLARED
 from app.experiments.settings import MAX_ATTRIBUTES, MAX_OPEN_ATTRIBUTES, HistorySource, NewExperiment
 from app.fields import Input, ProcessKey
@@ -69,17 +70,17 @@ class ExperimentForm(Form):
                 own[name] = row
         return found
 
-    def parameter_range(self, row: int) -> dict[str, str]:
-        return {number: text for number in RANGE_NUMBERS if (text := self.text(f"{number}-{row}"))}
+    def parameter_range(self, row: int) -> dict[str, float | None]:
+        return {number: self.number(f"{number}-{row}") for number in RANGE_NUMBERS if self.text(f"{number}-{row}")}
 
     def add_attribute(
         self, name: str = "", values: list[str] | None = None, bins: list[float] | None = None, type: str | None = None
     ) -> None:
         rows = self.rows("attribute")
         row = min(set(rows) - set(self.filled_rows("attribute")), default=len(rows)) if name else len(rows)
-        parts = values or [f"{edge:.15g}" for edge in bins or ()]
+        parts = values or [input_text(edge) for edge in bins or ()]
         self.values[f"attribute-{row}"], self.values[f"kind-{row}"] = name, type or ("bins" if bins else "values")
-        self.values[f"values-{row}"] = ("\n" if any("," in part for part in parts) else ", ").join(parts)
+        self.values[f"values-{row}"] = values_text(parts)
 
     def context(self) -> dict[str, Any]:
         context: dict[str, Any] = {}
@@ -92,10 +93,9 @@ class ExperimentForm(Form):
             elif not text:
                 self.refuse(f"values-{row}", "List at least one")
             elif self.value(f"kind-{row}") == "bins":
-                context[name] = {"bins": self.numbers(f"values-{row}")}
+                context[name] = {"bins": self.read(f"values-{row}", read_numbers)}
             else:
-                parts = text.splitlines() if "\n" in text else text.split(",")
-                context[name] = {"values": [part.strip() for part in parts if part.strip()]}
+                context[name] = {"values": self.read(f"values-{row}", read_values)}
         return context
 
     def experiment(self, history: HistorySource) -> tuple[str, NewExperiment] | None:

@@ -3,11 +3,14 @@
 from flask import flash, render_template, request
 from flask.typing import ResponseReturnValue
 
+from app.calendars.counting import ELAPSED
 from app.console.shared.forms import Form, query
 from app.console.shared.pages import current_user, go_to, page
 from app.engine_sync.history_import import HistoryImport, import_history
 from app.errors import InvalidInput
 from app.experiments import history_uploads
+from app.experiments.histories import source_quantiles
+from app.experiments.settings import HistorySource, RewardSettings
 from app.history.limits import UPLOAD_BYTES
 from app.history.options import SECONDS_PER, Ambiguous, ReadOptions
 from app.paging import PageQuery
@@ -30,7 +33,7 @@ def choose_history() -> ResponseReturnValue:
                 ReadOptions, **{name: list(filter(None, form.values.getlist(name))) for name in _LISTS}
             )
             try:
-                return go_to(".new_experiment", id=import_upload(file, options))
+                return go_to(".new_experiment", id=_usable(import_upload(file, options)))
             except Ambiguous as question:
                 return _show(form, question)
     return _show(form)
@@ -41,7 +44,8 @@ def import_engine_history() -> ResponseReturnValue:
     form = Form()
     with form.checking():
         engine, wanted = form.value("engine"), form.parse(HistoryImport)
-        return go_to(".new_experiment", id=import_history(engine, wanted), engine=engine, definition=wanted.definition)
+        history_id = _usable(import_history(engine, wanted))
+        return go_to(".new_experiment", id=history_id, engine=engine, definition=wanted.definition)
     return _show(form)
 
 
@@ -55,6 +59,19 @@ def delete_history(history_id: int) -> ResponseReturnValue:
     history_uploads.delete_history(history_id, current_user().actor)
     flash("The history is deleted.")
     return go_to(".list_histories")
+
+
+def _usable(history_id: int) -> int:
+    """Refuse a history that no experiment could start from, while the person can still change how it is read."""
+    try:
+        source_quantiles(HistorySource(id=history_id), RewardSettings().steps, ELAPSED)
+    except InvalidInput as error:
+        history_uploads.delete_history(history_id, current_user().actor)
+        raise InvalidInput(
+            f"This history cannot be used. {error.message}. Name every status or activity that ends a case as"
+            " finished, or take records that reach further back"
+        ) from None
+    return history_id
 
 
 def _show(form: Form, question: Ambiguous | None = None) -> ResponseReturnValue:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from app.console.shared.forms import Form
+from app.console.shared.typed_text import read_numbers
 
 DAY = 86400
 _TEXTS = ("metric", "weight", "history", "wait")
@@ -22,8 +23,8 @@ def declared_metrics(form: Form, rows: Iterable[int]) -> dict[str, dict[str, Any
             continue
         declared[name] = {
             "better": form.value(f"better-{row}"),
-            "weight": weight or 0,
-            "history": form.numbers(f"history-{row}") if history else None,
+            "weight": form.number(f"weight-{row}") or 0,
+            "history": form.read(f"history-{row}", read_numbers),
             "guardrail": is_guardrail,
             "wait": form.seconds(f"wait-{row}", DAY),
         }

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from app.console.proposal.sheet import Sheet, typed_number
+from app.console.proposal.sheet import Sheet
+from app.console.shared.typed_text import input_text, read_number
 from app.errors import InvalidInput
 from app.experiments.allocations import GaussianEdit
 from app.experiments.design import ContinuousParameter, Design
 from app.experiments.parameters import Values, checked_scale, checked_value
 from app.proposals.content import ProposalRow
-from app.wording import number_text
 
 PLAIN_NAMES = {"mean": "value", "scale": "spread"}
 
@@ -25,7 +25,7 @@ def inputs(design: Design, deciding: bool) -> Iterator[tuple[int, ContinuousPara
 
 
 def proposed_texts(design: Design, row: ProposalRow, deciding: bool) -> list[str]:
-    return [number_text(_proposed(row, each, number)) for _, each, number in inputs(design, deciding)]
+    return [input_text(_proposed(row, each, number)) for _, each, number in inputs(design, deciding)]
 
 
 def typed_edits(design: Design, sheet: Sheet) -> list[dict[str, dict[str, GaussianEdit]]]:
@@ -57,7 +57,9 @@ def _typed(design: Design, sheet: Sheet, choices: Sequence[int] | None) -> list[
                 continue
             text, value = sheet.typed(segment)[place], _proposed(row, each, number)
             try:
-                value = value if text == sheet.proposed[segment][place] else check(each.range, typed_number(text), "")
+                if text != sheet.proposed[segment][place]:
+                    largest = max(abs(each.range.min), abs(each.range.max), each.range.span)
+                    value = check(each.range, read_number(text, largest), "")
             except InvalidInput as error:
                 what = f"The {PLAIN_NAMES[number]} of {each.name}"
                 sheet.errors[segment], sheet.wrong_input[segment] = (

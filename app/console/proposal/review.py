@@ -31,6 +31,8 @@ def proposal(proposal_id: int) -> ResponseReturnValue:
     found = find_proposal(proposal_id)
     form = Form({name: request.args.get(name, "") for name in BROWSING} | {"batch_size": found.batch_size})
     deciding = found.kind == "final" or _can_decide(find_experiment(found.experiment_id), found)
+    if form.is_draft:  # Its inputs mean what they meant when it was sent.
+        deciding = form.value("deciding") == "yes"
     return _show(proposal_id, form, _sheet(found, form, deciding), deciding)
 
 

@@ -13,6 +13,7 @@ import orjson
 from pydantic import Field, Json
 
 from app.console.shared.forms import Form
+from app.console.shared.typed_text import read_number
 from app.errors import InvalidInput
 from app.experiments.allocations import AllocationTable
 from app.experiments.context.attributes import MAX_SENT_LENGTH, canonical
@@ -66,7 +67,7 @@ class Sheet:
             typed = form.values.getlist(f"edit-{segment}") or self.view.edits.get(segment, original)
             if len(typed) != len(original):
                 raise InvalidInput("The form does not fit this proposal; open the proposal again")
-            if typed != original and list(map(typed_number, typed)) != list(map(typed_number, original)):
+            if any(new != old and _share(new) != _share(old) for new, old in zip(typed, original, strict=True)):
                 self.edits[segment] = typed
         self.variants = len(rows[0]["probabilities"])
         self.page_size = len(rows) if in_order else max(5, CELLS_PER_PAGE // max(self.variants, len(proposed[0])))
@@ -86,8 +87,8 @@ class Sheet:
         """
         table = [list(row["probabilities"].values()) for row in self.rows]
         for segment, typed in self.edits.items():
-            shares = [typed_number(text) for text in typed[: len(table[segment])]]
-            if shares == [typed_number(text) for text in self.proposed[segment][: len(shares)]]:
+            shares = [_share(text) for text in typed[: len(table[segment])]]
+            if shares == [_share(text) for text in self.proposed[segment][: len(shares)]]:
                 continue  # Only a parameter was edited.
             if not all(0 <= share <= 100 for share in shares):
                 self.errors[segment] = "Give each variant a share from 0 to 100."
@@ -181,8 +182,8 @@ def most_notable_first(rows: Sequence[ProposalRow], current: AllocationTable) ->
     return sorted(range(len(rows)), key=lambda segment: (not is_flagged(rows[segment]), -shift[segment]))
 
 
-def typed_number(text: str) -> float:
+def _share(text: str) -> float:
     try:
-        return float(text)
-    except ValueError:
+        return read_number(text, at_most=100)
+    except InvalidInput:
         return math.nan

@@ -6,6 +6,7 @@ from datetime import datetime
 from markupsafe import Markup
 
 from app.accounts.people import ACTOR_PREFIX
+from app.console.shared.typed_text import values_text
 from app.experiments.context.segments import Segment
 from app.experiments.context.wording import segment_text
 from app.learning.data.metric import FLAG_PREFIX
@@ -116,6 +117,7 @@ FILTERS: dict[str, Callable[..., str]] = {
     **{each.__name__: each for each in (moment, segment, actor, amount, drawn, flag, plain)},
     "rounded": rounded_text,
     "setting": number_text,
+    "values": values_text,
     "number": "{:,}".format,
     "state": STATES.__getitem__,
     "goal": GOALS.__getitem__,

@@ -2,7 +2,7 @@
 
 from flask import Flask, Request, Response, current_app, request
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
-from flask_wtf.csrf import generate_csrf, validate_csrf
+from flask_wtf.csrf import validate_csrf
 from sqlalchemy.exc import SQLAlchemyError
 from werkzeug.exceptions import BadRequest
 from wtforms import ValidationError
@@ -17,6 +17,12 @@ _POLICIES = {
     # Swagger UI starts from an inline script and styles its elements itself. It shows nothing that users wrote.
     "swagger_ui": _POLICY + "script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'; img-src 'self' data:",
 }
+
+
+class ForeignForm(BadRequest):
+    """The form lacks this session's CSRF token."""
+
+    description = "This form is out of date, so nothing was changed. Go back, reload and try again."
 
 
 class ConsoleSessions(SecureCookieSessionInterface):
@@ -45,7 +51,6 @@ def protect(app: Flask) -> None:
         WTF_CSRF_TIME_LIMIT=None,  # The token lasts as long as the session, so a slow reader loses no edits.
     )
     app.session_interface = ConsoleSessions()
-    app.add_template_global(generate_csrf, "csrf_token")
     for name in _POLICIES:
         app.after_request_funcs.setdefault(name, []).append(add_headers)
 
@@ -58,7 +63,7 @@ def require_csrf_token() -> None:
     try:
         validate_csrf(request.form.get("csrf_token"))
     except ValidationError:
-        raise BadRequest("This form is out of date, so nothing was changed. Go back, reload and try again.") from None
+        raise ForeignForm from None
 
 
 def add_headers(response: Response) -> Response:

@@ -42,33 +42,53 @@ document.querySelector("[data-upload] [type=file]")?.addEventListener("change", 
   wasRead = false;
 });
 
-let typing;
-document.querySelector("[data-forecast]")?.addEventListener("input", ({ currentTarget: form }) => {
+// Asking for the forecast also has the server keep the design as a draft.
+const design = document.querySelector("[data-forecast]");
+let typing = null;
+
+function stopWaiting() {
   clearTimeout(typing);
+  typing = null;
+}
+
+function designSoFar() {
+  const body = new URLSearchParams([...new FormData(design), ["action", "forecast"]]);
+  body.delete("submission"); // This may be sent any number of times.
+  return body;
+}
+
+design?.addEventListener("input", () => {
+  stopWaiting();
   typing = setTimeout(async () => {
-    const body = new URLSearchParams([...new FormData(form), ["action", "forecast"]]);
-    const response = await fetch(location.href, { method: "POST", body }).catch(() => null);
-    if (!response?.ok || response.redirected) return;
-    document.getElementById("forecast").replaceChildren(...(await pageOf(response)).body.childNodes);
+    stopWaiting();
+    const request = { method: "POST", body: designSoFar(), redirect: "manual" };
+    const response = await fetch(location.href, request).catch(() => null);
+    if (response?.ok) document.getElementById("forecast").replaceChildren(...(await pageOf(response)).body.childNodes);
   }, 300);
 });
+design?.addEventListener("submit", (event) => {
+  if (event.submitter?.value === "refresh") event.preventDefault(); // Enter in a field does nothing.
+  else stopWaiting();
+});
+addEventListener("pagehide", () => typing && navigator.sendBeacon(design.getAttribute("action"), designSoFar()));
 
+const numberIn = (input) => Number(input.value.replace(",", "."));
 const rounded = (share) => Math.round(share * 1e6) / 1e6;
 
 document.querySelector("[data-sheet]")?.addEventListener("input", ({ target, currentTarget: form }) => {
   const segment = target.closest("[data-segment]");
   if (!segment) return;
-  const inputs = [...segment.querySelectorAll("[type=number], :checked")];
+  const inputs = [...segment.querySelectorAll("[data-proposed]:not([type=radio]), :checked")];
   const shares = inputs.filter((input) => input.closest(".percent"));
   if (shares.includes(target)) {
-    if (shares.length === 2 && target.value && target.validity.valid) {
-      shares.find((input) => input !== target).value = rounded(100 - target.value);
+    if (shares.length === 2 && target.value && numberIn(target) >= 0 && numberIn(target) <= 100) {
+      shares.find((input) => input !== target).value = rounded(100 - numberIn(target));
     }
-    const total = rounded(shares.reduce((sum, input) => sum + Number(input.value), 0));
-    segment.querySelector("[data-total]").textContent = total === 100 ? "" : `The shares add up to ${total}%.`;
+    const total = rounded(shares.reduce((sum, input) => sum + numberIn(input), 0));
+    segment.querySelector("[data-total]").textContent = total === 100 || Number.isNaN(total) ? "" : `The shares add up to ${total}%.`;
     for (const input of inputs) input.ariaInvalid = null;
   }
-  segment.classList.toggle("edited", inputs.some((input) => Number(input.value) !== Number(input.dataset.proposed)));
+  segment.classList.toggle("edited", inputs.some((input) => numberIn(input) !== Number(input.dataset.proposed)));
   const counter = form.querySelector("[data-edit-count]");
   const edited = Number(counter.dataset.editCount) + form.querySelectorAll(".edited").length;
   counter.textContent = edited ? `You edited ${edited} ${counter.dataset.noun}${edited === 1 ? "" : "s"}.` : "";

@@ -44,7 +44,7 @@ def test_rows_become_settings(admin, api):
     admin.press(
         "Create",
         {"variant-3": " third ", "goal": "decide_soonest", "guardrails": [], "batch_size": "30"}
-        | {"attribute-0": "city", "values-0": "Washington, D.C.\r\nOslo"}
+        | {"attribute-0": "city", "values-0": '"Washington, D.C."\r\nOslo'}
         | {"attribute-1": "amount", "kind-1": "bins", "values-1": "1000, 2500.5"},
     )
 

@@ -111,7 +111,7 @@ def test_a_proposal_that_someone_else_answered_meanwhile_is_not_applied_twice(ad
     admin.open("/proposals/2")
     api.approve(experiment)
 
-    assert "already approved" in admin.press("Approve", status=422).text
+    assert "Approved batch 2" in admin.press("Approve").text
     assert approved(api, experiment)["number"] == 2
 
 
@@ -119,7 +119,7 @@ def test_an_older_proposal_says_that_a_later_one_was_rejected(admin, api, experi
     admin.open("/proposals/2")
     api.post(f"/proposals/{api.learn(experiment, 1000)['id']}/reject")
 
-    assert "proposal 3 was rejected" in admin.press("Approve", status=422).text
+    assert "Rejected a proposal" in admin.press("Approve").text
     assert "Approve batch" not in admin.open("/proposals/2").text
     assert "Rejected by" in admin.follow("Read the latest proposal").text
 
@@ -140,7 +140,8 @@ def test_a_batch_form_never_turns_into_a_decision(admin, api, experiment):
     admin.open("/proposals/2")
     api.post(f"/experiments/{experiment}/cool-off")
 
-    assert "in cool-off" in admin.press("Approve", status=422).text
+    assert "Started the cool-off" in admin.press("Approve").text
+    assert "Make this decision" not in admin.text
 
 
 def test_a_rejection_keeps_its_comment(admin, api, experiment):
