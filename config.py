@@ -1,8 +1,20 @@
 """The operator's settings, read from VARIANTRY_* environment variables. See docs/reference/configuration.md."""
 
 from pathlib import Path
+from typing import Self
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, HttpUrl, Secret, SecretStr, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    Secret,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
@@ -19,6 +31,39 @@ class Webhook(BaseModel):
     secret: SecretStr = Field(min_length=1)
 
 
+class OidcSettings(BaseModel):
+    """The OpenID Connect provider for single sign-on, and the groups there that get each role."""
+
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    issuer: str
+    client_id: str = Field(min_length=1)
+    client_secret: SecretStr = Field(min_length=1)
+    admin_groups: list[str] = []
+    viewer_groups: list[str] = []
+    groups_claim: str = "groups"
+    scope: str = "openid profile email"
+
+    @field_validator("issuer")
+    @classmethod
+    def _is_safe_to_trust(cls, issuer: str) -> str:
+        parts = urlsplit(issuer)
+        is_local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
+        if not (is_local or (parts.scheme == "https" and parts.hostname)):
+            raise ValueError("must be an address that starts with https://, unless the provider runs on localhost")
+        if "/.well-known/" in parts.path:
+            raise ValueError("must end before /.well-known/")
+        return issuer
+
+    @model_validator(mode="after")
+    def _lets_someone_in(self) -> Self:
+        if not (self.admin_groups or self.viewer_groups):
+            raise ValueError("needs admin_groups or viewer_groups, since nobody gets in without a group")
+        if "openid" not in self.scope.split():
+            raise ValueError("scope must include openid")
+        return self
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="VARIANTRY_",
@@ -33,6 +78,7 @@ class Settings(BaseSettings):
     public_url: str | None = None  # Where people reach the console.
     engines: dict[str, EngineSettings] = {}
     webhooks: dict[str, Webhook] = {}
+    oidc: OidcSettings | None = None
 
     @field_validator("admin_token")
     @classmethod
@@ -50,6 +96,13 @@ class Settings(BaseSettings):
     @classmethod
     def _is_an_address(cls, text: str | None) -> str | None:
         return text and str(HttpUrl(text)).rstrip("/")
+
+    @field_validator("oidc")
+    @classmethod
+    def _has_an_address_to_return_to(cls, oidc: OidcSettings | None, info: ValidationInfo) -> OidcSettings | None:
+        if oidc and not info.data.get("public_url"):
+            raise ValueError("needs VARIANTRY_PUBLIC_URL, to which the provider sends people back")
+        return oidc
 
     @field_validator("database_url")
     @classmethod

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from sqlalchemy import CheckConstraint, ForeignKey, Text
+from sqlalchemy import CheckConstraint, ForeignKey, Index, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from models.database import Base
@@ -15,7 +15,11 @@ PersonId = Annotated[int, mapped_column(ForeignKey("people.id", ondelete="CASCAD
 
 class Person(Base):
     __tablename__ = "people"
-    __table_args__ = (CheckConstraint("role IN ('viewer', 'admin')", "role"), NEVER_REUSE_IDS)
+    __table_args__ = (
+        CheckConstraint("role IN ('viewer', 'admin')", "role"),
+        Index("one_person_per_identity", "provider", "subject", unique=True),
+        NEVER_REUSE_IDS,
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str]
@@ -23,6 +27,9 @@ class Person(Base):
     role: Mapped[PersonRole] = mapped_column(Text)
     password_hash: Mapped[str | None]  # None until the first sign-in link is used.
     signed_in_at: Mapped[datetime | None]
+    # With single sign-on, these are the provider's issuer and its id for the person, who then has no password.
+    provider: Mapped[str | None]
+    subject: Mapped[str | None]
 
 
 class Issued:

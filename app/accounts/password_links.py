@@ -7,7 +7,7 @@ from sqlalchemy import delete, select
 from werkzeug.security import generate_password_hash
 
 from app.accounts.issuers import issued_by
-from app.accounts.people import NewPerson, find_person, insert_person
+from app.accounts.people import NewPerson, find_local_person, find_person, insert_person
 from app.accounts.sessions import NewPassword, set_password
 from app.accounts.tokens import digest
 from app.errors import NotFound
@@ -34,12 +34,12 @@ def create_link(person_id: int, address: str, admin_id: int | None = None) -> st
     """
     with writing() as session:
         issuer = issued_by(admin_id)
-        session.execute(delete(SignInLink).filter_by(person_id=find_person(person_id).id))
+        session.execute(delete(SignInLink).filter_by(person_id=find_local_person(person_id).id))
         return _add_link(person_id, address, **issuer)
 
 
 def create_first_link(address: str) -> str | None:
-    """Make a link that creates the first admin. Return None if an admin can already sign in."""
+    """Make a link that creates the first admin. Return None if an admin already has a password."""
     with writing():
         return None if _has_admin() else _add_link(None, address)
 

@@ -54,20 +54,32 @@ def find_person(person_id: int) -> Person:
     return person
 
 
+def find_local_person(person_id: int) -> Person:
+    """Refuse a person who uses single sign-on. A password or role from here would outlast what the provider says."""
+    person = find_person(person_id)
+    if person.provider:
+        raise Conflict(f"{person.name} uses single sign-on, so the identity provider decides their password and role")
+    return person
+
+
 def person_named(name: str) -> Person | None:
     return db.session.scalar(select(Person).filter_by(folded_name=folded(name)))
 
 
 def change_role(person_id: int, change: RoleChange) -> Withdrawal:
-    """Change a role. An admin who becomes a viewer loses the links and admin tokens that they issued."""
-    withdrawal = Withdrawal(revoked=[], to_review=[])
     with writing():
         _require_another_admin(person_id)
-        person = find_person(person_id)
-        if (person.role, change.role) == ("admin", "viewer"):
-            withdrawal = withdraw_issued(person, stays_viewer=True)
-        person.role = change.role
-    return _once_in_force(withdrawal)
+        withdrawal = set_role(find_local_person(person_id), change.role)
+    return once_in_force(withdrawal)
+
+
+def set_role(person: Person, role: PersonRole) -> Withdrawal:
+    """An admin who becomes a viewer loses the links and admin tokens that they issued."""
+    withdrawal = Withdrawal(revoked=[], to_review=[])
+    if (person.role, role) == ("admin", "viewer"):
+        withdrawal = withdraw_issued(person, stays_viewer=True)
+    person.role = role
+    return withdrawal
 
 
 def remove_person(person_id: int) -> Withdrawal:
@@ -77,10 +89,10 @@ def remove_person(person_id: int) -> Withdrawal:
         person = find_person(person_id)
         withdrawal = withdraw_issued(person, stays_viewer=False)
         session.delete(person)
-    return _once_in_force(withdrawal)
+    return once_in_force(withdrawal)
 
 
-def _once_in_force(withdrawal: Withdrawal) -> Withdrawal:
+def once_in_force(withdrawal: Withdrawal) -> Withdrawal:
     if withdrawal["revoked"]:
         outwait_caches()
     return withdrawal
@@ -90,4 +102,4 @@ def _require_another_admin(person_id: int) -> None:
     # The row locks keep two admins from removing each other at once.
     admins = select(Person.id).where(Person.role == "admin", Person.password_hash.is_not(None))
     if db.session.scalars(admins.order_by(Person.id).with_for_update()).all() == [person_id]:
-        raise Conflict("This is the only admin who can sign in; make someone else an admin first")
+        raise Conflict("This is the only admin who can sign in with a password; make another such admin first")

@@ -55,6 +55,7 @@ class User:
     id: int
     name: str
     role: PersonRole
+    has_password: bool
 
     @property
     def actor(self) -> str:
@@ -97,10 +98,10 @@ def set_password(person: Person, password_hash: str) -> str:
     return begin_session(person)
 
 
-def begin_session(person: Person) -> str:
+def begin_session(person: Person, lifetime: timedelta = SESSION_LIFETIME) -> str:
     secret, person.signed_in_at = secrets.token_urlsafe(32), now()
     db.session.execute(delete(LoginSession).where(LoginSession.expires_at < now()))
-    db.session.add(LoginSession(digest=digest(secret), person_id=person.id, expires_at=now() + SESSION_LIFETIME))
+    db.session.add(LoginSession(digest=digest(secret), person_id=person.id, expires_at=now() + lifetime))
     return secret
 
 
@@ -109,7 +110,7 @@ def signed_in_user(secret: str) -> User | None:
         select(Person).join(LoginSession).where(LoginSession.digest == digest(secret), LoginSession.expires_at > now())
     )
     person = db.session.scalar(signed_in)
-    return User(person.id, person.name, person.role) if person else None
+    return User(person.id, person.name, person.role, person.password_hash is not None) if person else None
 
 
 def session_secret() -> str:

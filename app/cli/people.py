@@ -57,7 +57,7 @@ def list_() -> None:
     """List people's names and roles."""
     with opened_database():
         for each in list_people():
-            click.echo(f"{each.name}\t{each.role}")
+            click.echo(f"{each.name}\t{each.role}" + ("\tsingle sign-on" if each.provider else ""))
 
 
 def _id_of(name: str) -> int:

@@ -12,7 +12,7 @@ STATED = [
         EVERYONE,
         "",
         """GET /healthz, GET /readyz, GET /openapi.json, GET /docs/, GET /docs/*, GET /static/*,
-        GET POST /sign-in, GET POST /welcome""",
+        GET POST /sign-in, GET POST /welcome, GET /sso, GET /sso/callback""",
     ),
     ({"viewer token", "admin token"}, "", "GET /metrics"),
     (

@@ -25,6 +25,8 @@ def test_only_signing_in_is_open_to_strangers(app):
 
     assert {path for path, answer in answers.items() if not (answer.location or "").startswith("/sign-in")} == {
         "/sign-in",
+        "/sso",
+        "/sso/callback",
         "/welcome",
     }
 
