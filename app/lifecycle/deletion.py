@@ -71,11 +71,11 @@ def delete_instances(experiment_id: int, actor: str) -> Deleted:
 
 def delete_experiment(experiment_id: int, actor: str) -> Deleted:
     """Delete an experiment with all its records, and its uploaded history if no other experiment uses that."""
-    _require_deletable(find_experiment(experiment_id))
+    require_deletable(find_experiment(experiment_id))
     deleted = delete_instances(experiment_id, actor)
     _delete_proposals(experiment_id)
     with locked_experiment(experiment_id) as experiment:
-        _require_deletable(experiment)
+        require_deletable(experiment)
         deleted["instances"] += tallies.counts(experiment_id)["started"]  # These were routed in the meantime.
         history_id = experiment.history_id
         db.session.execute(delete(Experiment).filter_by(id=experiment_id))
@@ -95,7 +95,7 @@ def _delete_proposals(experiment_id: int) -> None:
         time.sleep(PAUSE_SECONDS)
 
 
-def _require_deletable(experiment: Experiment) -> None:
+def require_deletable(experiment: Experiment) -> None:
     require_state(experiment, "decided", "stopped")
     others = select(func.max(Experiment.id)).where(
         Experiment.process_id == experiment.process_id, Experiment.id != experiment.id

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
-from sqlalchemy import BigInteger, Select, func, literal, select, tuple_, union
+from sqlalchemy import BigInteger, Select, func, literal, select, tuple_
 
 from app.demo.live_demo import experiment_time
 from app.experiments.design import design_of
@@ -56,7 +56,7 @@ def unknown_values(experiment_id: int) -> list[UnknownValue]:
 def search_instances(experiment: Experiment, search: InstanceSearch) -> Page[FoundInstance]:
     """Return a page of instances.
 
-    Running ones come oldest first and others newest first, and a key overrides `show`.
+    Running ones come oldest first and others newest first, and a key overrides `show`. Its exact match leads.
     """
     design, present, line = design_of(experiment), experiment_time(experiment.id), _overdue_cutoff(experiment)
     rules = ServedRules()
@@ -73,7 +73,13 @@ def search_instances(experiment: Experiment, search: InstanceSearch) -> Page[Fou
         }
 
     if search.key:
-        return paged(_with_key(experiment, search.key), Instance.id, search, view)
+        page = paged(_with_part_of_key(experiment, search.key), Instance.id, search, view)
+        exact = select(Instance).filter_by(
+            experiment_id=experiment.id, process_id=experiment.process_id, key=search.key
+        )
+        if search.cursor is None and (instance := db.session.scalar(exact)):
+            page["items"].insert(0, view(instance))
+        return page
     if search.show in ("all", "unplaced"):
         rows = select(Instance).filter_by(experiment_id=experiment.id)
         return paged(rows if search.show == "all" else _unplaced(experiment.id), Instance.id, search, view)
@@ -86,12 +92,11 @@ def search_instances(experiment: Experiment, search: InstanceSearch) -> Page[Fou
     return {"items": [view(each) for each in shown], "next": str(shown[-1].id) if len(found) > len(shown) else None}
 
 
-def _with_key(experiment: Experiment, key: str) -> Select[Any]:
+def _with_part_of_key(experiment: Experiment, key: str) -> Select[Any]:
     ours = Instance.experiment_id == experiment.id
     recent = select(Instance.id, Instance.key).where(ours).order_by(Instance.id.desc()).limit(RECENTLY).subquery()
-    similar = select(recent.c.id).where(recent.c.key.icontains(key, autoescape=True))
-    exact = select(Instance.id).where(ours).filter_by(process_id=experiment.process_id, key=key)
-    return select(Instance).where(Instance.id.in_(union(similar, exact)))
+    similar = select(recent.c.id).where(recent.c.key.icontains(key, autoescape=True), recent.c.key != key)
+    return select(Instance).where(Instance.id.in_(similar))
 
 
 def _running(experiment: Experiment, started_by: datetime | None) -> Select[Any]:

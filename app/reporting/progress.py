@@ -1,16 +1,21 @@
 """Queries on how an experiment is doing. None of them slows down as instances pile up."""
 
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import func, select
 
+from app.experience.later_steps import learning_activity
+from app.experiments import tallies
 from app.experiments.allocations import AllocationTable
 from app.experiments.context.segments import Segment
 from app.experiments.design import Design, settings_of
+from app.experiments.store import find_experiment
 from app.proposals.content import content_of, latest_proposal
-from app.runtime import per_app
-from models import BatchPolicy, Experiment, LearningRun, Tally, db
+from app.runtime import now, per_app
+from models import BatchPolicy, Experiment, LearningRun, Proposal, Tally, db
 from models.experiments import OPEN_STATES
+from models.instances import NO_BATCH
 
 
 def learning_failures() -> dict[int, str | None]:
@@ -21,6 +26,25 @@ def learning_failures() -> dict[int, str | None]:
     latest = select(runs.scalar_subquery()).select_from(Experiment).where(Experiment.state.in_(OPEN_STATES))
     failed = select(LearningRun).where(LearningRun.id.in_(db.session.scalars(latest).all())).filter_by(status="failed")
     return {run.experiment_id: run.note for run in db.session.scalars(failed)}
+
+
+class BatchCounts(NamedTuple):
+    started: int
+    running: int
+
+
+def counts_in_batches(experiment_id: int) -> BatchCounts:
+    """Count the cases that batches have assigned, void ones aside. Only these are compared."""
+    started, ended = Tally.started - Tally.void, Tally.completed + Tally.failed + Tally.cancelled
+    sums = select(func.sum(started), func.sum(started - ended)).filter_by(experiment_id=experiment_id)
+    return BatchCounts(*(int(total or 0) for total in db.session.execute(sums.where(Tally.batch > NO_BATCH)).one()))
+
+
+def has_news_since(proposal: Proposal) -> bool:
+    """Whether a case in a batch has started or ended since the time that the proposal's figures are as of."""
+    experiment = find_experiment(proposal.experiment_id)
+    is_unseen = tallies.changed_between(experiment.id, proposal.as_of, now(), in_batches=True)
+    return is_unseen or learning_activity(experiment) != proposal.activity
 
 
 def served_by_batch(experiment: Experiment, batches: int) -> dict[int, list[int]]:

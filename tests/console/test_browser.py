@@ -116,6 +116,38 @@ def test_a_mistake_is_in_sight_after_a_row_was_added_further_down(page):
     expect(page.get_by_label("Process key")).to_be_in_viewport()
 
 
+def test_slips_of_the_hand_do_no_harm(page, live):
+    page.goto("/experiments/new")
+    press(page, "Continue without a file")
+    page.get_by_label("Process key").fill("loans")
+    with page.expect_response(lambda response: "fast" in (response.request.post_data or "")):
+        page.get_by_label("Variant 2").fill("fast")
+        page.keyboard.press("Enter")
+    page.go_back()
+    press(page, "Continue without a file")
+    expect(page.get_by_label("Variant 2")).to_have_value("fast")
+    assert live.api.get("/experiments")["items"] == []
+
+    experiment = live.api.create()
+    page.goto("/proposals/1")
+    share = page.get_by_label("Share of new")
+    share.click()
+    # Chromium steps a number input under the wheel only if the page listens for it, as many extensions do.
+    share.evaluate("input => input.addEventListener('wheel', () => { input.dataset.scrolled = 'yes' })")
+    page.mouse.wheel(0, 100)
+    expect(share).to_have_attribute("data-scrolled", "yes")
+    expect(share).to_have_value("50")
+    page.get_by_role("button", name="Approve batch 1").dblclick(delay=20)
+    expect(page.get_by_text("Batch 1 is approved")).to_be_visible()
+
+    page.goto(f"/experiments/{experiment}/report")
+    with page.expect_download():
+        press(page, "Audit trail")
+    page.context.clear_cookies()
+    press(page, "Audit trail")
+    page.wait_for_url(f"/sign-in?next=/experiments/{experiment}/report")
+
+
 def test_the_demo_plays_by_itself_and_the_api_reference_opens(page):
     press(page, "Try the live demo")
     press(page, "Review proposal")

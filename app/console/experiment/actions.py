@@ -3,6 +3,7 @@
 from flask import flash
 from flask.typing import ResponseReturnValue
 
+from app.console.shared import serving
 from app.console.shared.experiment_layout import layout_context
 from app.console.shared.forms import Form
 from app.console.shared.pages import current_user, go_to, page
@@ -30,7 +31,15 @@ def move(experiment_id: int, move: str) -> ResponseReturnValue:
             use_case(experiment_id, form.parse(Remark), current_user().actor)
             flash(confirmation)
             return go_to(".results", experiment_id=experiment_id)
-    return form.render("experiment/move.html", **layout_context(find_experiment(experiment_id)), move=move)
+    experiment = find_experiment(experiment_id)
+    return form.render(
+        "experiment/move.html",
+        **layout_context(experiment),
+        move=move,
+        default=serving.default_text(experiment),
+        after_stop=serving.after_stop(experiment),
+        served_now=serving.served_now(experiment),
+    )
 
 
 @page("GET POST /experiments/<id:experiment_id>/delete", "admin")
@@ -41,7 +50,14 @@ def delete(experiment_id: int) -> ResponseReturnValue:
             run_in_pool(delete_experiment, experiment_id, current_user().actor)
             flash("The experiment is deleted.")
             return go_to(".overview")
-    return form.render("experiment/delete.html", **layout_context(find_experiment(experiment_id)))
+    experiment = find_experiment(experiment_id)
+    return form.render(
+        "experiment/delete.html",
+        **layout_context(experiment),
+        obstacle=serving.obstacle_to_deletion(experiment),
+        effects=serving.after_deletion(experiment),
+        served_now=serving.served_now(experiment),
+    )
 
 
 @page("POST /experiments/<id:experiment_id>/learn", "admin")

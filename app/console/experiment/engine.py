@@ -35,12 +35,12 @@ def deploy_variant(experiment_id: int) -> ResponseReturnValue:
     return _show(experiment_id, form)
 
 
-@page("GET /experiments/<id:experiment_id>/engine/bpmn", "viewer")
+@page("GET /experiments/<id:experiment_id>/engine/bpmn", "viewer", is_file=True)
 def download_model(experiment_id: int) -> ResponseReturnValue:
     return model_response(*versions.deployed_model(experiment_id, query(ForVariant).variant))
 
 
-@page("GET /experiments/<id:experiment_id>/engine/wrapper", "viewer")
+@page("GET /experiments/<id:experiment_id>/engine/wrapper", "viewer", is_file=True)
 def download_wrapper(experiment_id: int) -> ResponseReturnValue:
     return model_response(*wrapper_file(experiment_id, WrapperOptions()))
 

@@ -1,33 +1,30 @@
 """An experiment's tabs: Results, Instances, Activity, Setup and Report."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
-from urllib.parse import quote
 
-import orjson
 from flask import flash, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.console.experiment.chosen_values import with_chosen_values
+from app.console.experiment.engine_calls import engine_calls
 from app.console.shared import charts
 from app.console.shared.experiment_layout import layout_context
 from app.console.shared.forms import Form, query
-from app.console.shared.pages import current_user, go_to, own_address, page
-from app.console.shared.sentences import audit_sentence, decision_headline
+from app.console.shared.pages import current_user, go_to, page
+from app.console.shared.sentences import audit_sentence, decision_headline, departures
+from app.console.shared.serving import served_now
 from app.console.shared.situation import situation_of
 from app.engine_sync.status import engine_status
 from app.errors import NotFound
 from app.experiments import audit
 from app.experiments.design import Design, design_of, settings_of
-from app.experiments.later_steps import PREVIOUS_VARIANT
 from app.experiments.settings import SettingsChange
 from app.experiments.store import find_experiment
 from app.lifecycle import transitions
 from app.paging import PageQuery
 from app.proposals.content import ProposalRow, content_of, is_flagged
 from app.reporting import exports, instance_search, progress, records
-from app.reporting.adjacent_steps import first_process
 from app.reporting.exports import Kind
 from app.web.responses import export_response
 from app.webhooks import deliveries
@@ -46,7 +43,7 @@ RECORDS = {
 def results(experiment_id: int) -> ResponseReturnValue:
     experiment = find_experiment(experiment_id)
     around = layout_context(experiment)
-    findings = _findings(around)
+    findings = _findings(experiment, around)
     notable = findings["standings"]
     if len(notable) > SEGMENTS_SHOWN and not around["design"].has_rules:  # A rule depends on those before it.
         notable = sorted(notable, key=lambda pair: _notability(pair[0]), reverse=True)[:SEGMENTS_SHOWN]
@@ -89,7 +86,14 @@ def activity(experiment_id: int, kind: str) -> ResponseReturnValue:
         raise NotFound("There is no such list")
     found = RECORDS[kind](experiment_id, query(PageQuery).model_copy(update={"limit": RECORDS_SHOWN}))
     around = layout_context(find_experiment(experiment_id))
-    return render_template("experiment/activity.html", **around, kind=kind, found=found, audit_sentence=audit_sentence)
+    return render_template(
+        "experiment/activity.html",
+        **around,
+        kind=kind,
+        found=found,
+        audit_sentence=audit_sentence,
+        departures=departures,
+    )
 
 
 @page("GET /experiments/<id:experiment_id>/setup", "viewer")
@@ -117,7 +121,7 @@ def change_settings(experiment_id: int) -> ResponseReturnValue:
 def report(experiment_id: int) -> ResponseReturnValue:
     experiment = find_experiment(experiment_id)
     around = layout_context(experiment)
-    findings = _findings(around)
+    findings = _findings(experiment, around)
     chosen = [variant for _, variant in findings["standings"]]
     return render_template(
         "experiment/report.html",
@@ -125,37 +129,44 @@ def report(experiment_id: int) -> ResponseReturnValue:
         **findings,
         headline=decision_headline(around["design"], chosen) if chosen else None,
         batches=experiment.batch,
-        compared=sum(each["started"] for row, _ in findings["standings"] for each in row["evidence"].values()),
+        served_now=served_now(experiment),
         decision=audit.latest_entry(experiment_id, "decided") if experiment.winners else None,
         stop=audit.latest_entry(experiment_id, "stopped") if experiment.state == "stopped" else None,
     )
 
 
-@page("GET /experiments/<id:experiment_id>/exports/<any(instances,proposals,audit,experience):kind>", "viewer")
+@page(
+    "GET /experiments/<id:experiment_id>/exports/<any(instances,proposals,audit,experience):kind>",
+    "viewer",
+    is_file=True,
+)
 def export(experiment_id: int, kind: Kind) -> ResponseReturnValue:
     return export_response(exports.export(experiment_id, kind))
 
 
-def _findings(around: dict[str, Any]) -> dict[str, Any]:
+def _findings(experiment: Experiment, around: dict[str, Any]) -> dict[str, Any]:
     """Gather what the latest proposal says, for the Results and Report tabs.
 
     Each of the `standings` pairs a segment's row with its winner, or before a decision with its recommended variant.
     """
+    compared = progress.counts_in_batches(experiment.id)
     if around["latest"] is None:
         unknown = dict.fromkeys(("impact", "time_saved", "finished_chart", "reward_chart"))
-        return {"standings": [], "warnings": [], **unknown}
+        return {"standings": [], "warnings": [], "compared": compared, **unknown}
     content, winners = content_of(around["latest"]), around["experiment"]["winners"]
-    rows, progress = content["allocation"], content["progress"]
+    rows, curves = content["allocation"], content["progress"]
     chosen = [winner["variant"] for winner in winners] if winners else [row["recommended"] for row in rows]
     shown = with_chosen_values(around["design"], rows, winners)
     return {
         "standings": list(zip(shown, chosen, strict=True)) if winners or around["latest"].activity else [],
+        "compared": compared,
+        "is_behind": progress.has_news_since(around["latest"]),
         "warnings": content["warnings"],
         # The impact is that of the recommendations, so it does not describe a decision that departs from them.
         "impact": content["impact"] if chosen == [row["recommended"] for row in rows] else None,
-        "time_saved": progress["time_saved"],
-        "finished_chart": charts.finished_chart(around["looks"], progress, around["working"]),
-        "reward_chart": charts.batch_reward_chart(around["looks"], progress),
+        "time_saved": curves["time_saved"],
+        "finished_chart": charts.finished_chart(around["looks"], curves, around["working"]),
+        "reward_chart": charts.batch_reward_chart(around["looks"], curves),
     }
 
 
@@ -177,31 +188,6 @@ def _setup(experiment_id: int, form: Form) -> ResponseReturnValue:
     return form.render(
         "experiment/setup.html",
         **layout_context(experiment),
-        calls=_engine_calls(experiment, design),
+        calls=engine_calls(experiment, design),
         reward_curve=design.scale and charts.reward_curve(design.scale, design.has_calendar),
     )
-
-
-def _engine_calls(experiment: Experiment, design: Design) -> list[str]:
-    """Write the two `curl` commands that an engine needs. Names in them are quoted for the shell."""
-    context = {
-        name: (each.values or each.bins or [1000 if each.type == "number" else "example"])[0]
-        for name, each in design.segments.attributes.items()
-    }
-    if design.settings.unit_attribute:
-        context.setdefault(design.settings.unit_attribute, "customer-1")
-    if design.settings.follows:
-        del context[PREVIOUS_VARIANT]
-    processes = {"instances": experiment.process.key, "completions": first_process(experiment)}
-    bodies = {
-        "instances": {"key": "case-1", "context": context} if context else {"key": "case-1"},
-        "completions": {"key": "case-1", "outcome": "completed"}
-        | ({"metrics": {metric.name: 0 for metric in design.metrics}} if design.metrics else {}),
-    }
-    return [
-        f"curl {shlex.quote(f'{own_address()}/api/v1/processes/{quote(processes[call])}/{call}')} \\\n"
-        '  -H "Authorization: Bearer $VARIANTRY_TOKEN" \\\n'
-        '  -H "Content-Type: application/json" \\\n'
-        f"  -d {shlex.quote(orjson.dumps(body).decode())}"
-        for call, body in bodies.items()
-    ]

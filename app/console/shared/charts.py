@@ -19,6 +19,7 @@ from app.learning.data.scale import RewardScale
 from app.wording import duration_text
 
 PLOT_PIXELS, LABEL_PIXELS = 200, 15
+LONGEST_LABEL = 12
 MOST_TICKS, HISTOGRAM_BARS = 4, 30
 _ROUND_SECONDS = [
     *(unit * size for unit in (1, 60) for size in (1, 2, 5, 10, 15, 30)),
@@ -65,6 +66,11 @@ class Chart:
     @property
     def height(self) -> int:
         return max(PLOT_PIXELS, LABEL_PIXELS * len(self.labels))
+
+    @property
+    def needs_legend(self) -> bool:
+        """Whether a name is too long to stand beside the plot. Shortened names could look the same."""
+        return any(len(label.text) > LONGEST_LABEL for label in self.labels)
 
     @property
     def spaced_labels(self) -> list[Label]:

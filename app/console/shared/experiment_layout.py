@@ -3,6 +3,7 @@
 from typing import Any
 
 from app.console.shared.charts import variant_looks
+from app.console.shared.serving import newer_experiment
 from app.demo.live_demo import demo_clock
 from app.proposals.content import latest_design, latest_proposal
 from app.reporting.adjacent_steps import steps_around
@@ -17,6 +18,7 @@ def layout_context(experiment: Experiment) -> dict[str, Any]:
     return {
         "experiment": experiment_view(experiment),
         "is_open": experiment.state in OPEN_STATES,
+        "newer": newer_experiment(experiment),
         "design": design,
         "working": design.has_calendar,
         "looks": variant_looks(design),

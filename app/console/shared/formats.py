@@ -13,6 +13,7 @@ from app.learning.data.metric import FLAG_PREFIX
 from app.wording import duration_text, figure_text, number_text, rounded_text
 
 UNKNOWN = "–"
+_NOISE_SECONDS = 1e-6  # A smaller difference is a rounding error, since times are kept in microseconds.
 STATES = {"running": "Running", "cool_off": "Cool-off", "decided": "Decided", "stopped": "Stopped"}
 GOALS = {"lose_least": "Lose least", "decide_soonest": "Decide soonest"}
 _FLAGS = {
@@ -41,7 +42,7 @@ def roughly(seconds: float | None, working: bool = False) -> str:
 
     From ten days, hours or minutes on, the smaller unit is left out as false precision.
     """
-    if not seconds:
+    if not seconds or abs(seconds) < _NOISE_SECONDS:
         return UNKNOWN
     unit = next((size for size in (86400, 3600, 60)[working:] if abs(seconds) >= 10 * size), None)
     return duration(unit * round(abs(seconds) / unit) if unit else abs(seconds), working)
@@ -49,7 +50,9 @@ def roughly(seconds: float | None, working: bool = False) -> str:
 
 def saving(seconds: float | None, working: bool = False) -> str:
     """Format time saved in the same words and digits as the proposal's explanation, which is shown beside it."""
-    return f"{duration(abs(seconds), working)} {'faster' if seconds > 0 else 'slower'}" if seconds else UNKNOWN
+    if not seconds or abs(seconds) < _NOISE_SECONDS:
+        return UNKNOWN
+    return f"{duration(abs(seconds), working)} {'faster' if seconds > 0 else 'slower'}"
 
 
 def drawn(value: float) -> str:

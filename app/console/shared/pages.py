@@ -43,9 +43,12 @@ class IdConverter(IntegerConverter):
 
 
 def page[View: Callable[..., ResponseReturnValue]](
-    route: str, access: Access, max_bytes: int = FORM_BYTES
+    route: str, access: Access, max_bytes: int = FORM_BYTES, *, is_file: bool = False
 ) -> Callable[[View], View]:
-    """Declare a page, such as "GET POST /people"."""
+    """Declare a page, such as "GET POST /people".
+
+    If it `is_file`, signing in leads back to the page that links to it.
+    """
     *methods, rule = route.split()
 
     def declare(view: View) -> View:
@@ -62,7 +65,7 @@ def page[View: Callable[..., ResponseReturnValue]](
                 return _receive(partial(view, **path), access, max_bytes)
             if access != "anyone":
                 if g.user is None:
-                    return _ask_to_sign_in(request.full_path.rstrip("?"))
+                    return _ask_to_sign_in(_referring_page() if is_file else request.full_path.rstrip("?"))
                 g.draft = take_draft(g.user.id)
                 check_freshness()
             return view(**path)

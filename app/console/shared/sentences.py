@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from app.console.shared.formats import counted, listed, percent, plain
 from app.experiments.context.wording import segment_text
 from app.experiments.design import Design
 from app.proposals.content import ProposalRow
 from app.reporting.records import AuditView
+from app.wording import number_text
 
 FAVOURED_SHARE = 0.8  # The headline calls a variant favoured once it gets this share of a segment.
 MOST_NAMED = 3
@@ -42,7 +44,10 @@ def audit_sentence(entry: AuditView, design: Design) -> str:
         case "proposal_rejected":
             return "Rejected a proposal"
         case "settings_changed":
-            changes = [f"{plain(k).lower()} from {details['before'][k]} to {v}" for k, v in details["after"].items()]
+            changes = [
+                f"{plain(name).lower()} from {_setting(name, details['before'][name])} to {_setting(name, value)}"
+                for name, value in details["after"].items()
+            ]
             return f"Changed {listed(changes)}"
         case "deployed":
             return f"Deployed {details['variant']} as version {details['version']}"
@@ -57,11 +62,27 @@ def audit_sentence(entry: AuditView, design: Design) -> str:
         case "stopped":
             return "Stopped the experiment"
         case "decided":
-            against = sum(not winner["recommended"] or "proposed_parameters" in winner for winner in details["winners"])
+            against = len(departures(details["winners"]))
             if details["proposal_id"] is None or details.get("early"):
                 return "Decided without a final proposal"
             return f"Decided, overruling the proposal in {counted(against, noun)}" if against else "Decided as proposed"
     return plain(entry["action"])
+
+
+def departures(winners: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return those winners of a decision's audit entry that are not as a final proposal had them."""
+    return [winner for winner in winners if not winner["recommended"] or "proposed_parameters" in winner]
+
+
+def _setting(name: str, value: object) -> str:
+    match value:
+        case None:
+            return "none"
+        case bool():
+            return "on" if value else "off"
+        case int() | float():
+            return number_text(value)
+    return f"“{value if name == 'name' else plain(str(value))}”"
 
 
 def _favourite(probabilities: dict[str, float]) -> str | None:

@@ -3,9 +3,12 @@
 from typing import Literal, NamedTuple
 
 from app.console.shared.formats import counted, listed
-from app.experiments.store import remark_on_units
+from app.console.shared.serving import default_text, served_now
+from app.experiments.store import find_experiment, remark_on_units
 from app.reporting.experiments import ExperimentView
 from app.reporting.progress import flagged_variants
+
+_NO_CASE_YET = "No case has arrived yet. The Setup tab has the calls that your engine needs to make."
 
 
 class Situation(NamedTuple):
@@ -20,12 +23,13 @@ class Situation(NamedTuple):
 
 
 def situation_of(experiment: ExperimentView) -> Situation:
-    default = f"“{experiment['settings']['default_variant']}”"
+    stored = find_experiment(experiment["id"])
+    default = default_text(stored)
     match experiment["state"]:
         case "stopped":
-            return Situation("Stopped", f"Every case gets {default}, until this process’s next experiment.")
+            return Situation("Stopped", served_now(stored))
         case "decided":
-            return Situation("Decided", "Each segment gets its winner, until this process’s next experiment.", "done")
+            return Situation("Decided", served_now(stored), "done")
         case "cool_off" if experiment["open_proposal_id"]:
             text = f"Choose the variant to keep in each segment. Until then, every case gets {default}."
             return Situation(
@@ -39,10 +43,8 @@ def situation_of(experiment: ExperimentView) -> Situation:
 
 
 def _while_running(experiment: ExperimentView, default: str) -> Situation:
-    history = experiment["history"]
-    if history["quantiles"] is None:
-        watched = counted(history["observe"] or 0, "case")
-        return Situation("Watching", f"The first {watched} get {default}, to learn how long cases take today.")
+    if experiment["history"]["quantiles"] is None:
+        return _while_watching(experiment, default)
     usual = _of_batch(experiment, default)
     if flagged := flagged_variants(experiment["id"]):
         text = f"In at least one segment, {listed([f'“{key}”' for key in flagged])} did clearly worse than {default}."
@@ -50,12 +52,27 @@ def _while_running(experiment: ExperimentView, default: str) -> Situation:
     return usual
 
 
+def _while_watching(experiment: ExperimentView, default: str) -> Situation:
+    wanted, counts = experiment["history"]["observe"] or 0, experiment["counts"]
+    usable = counts["completed"] + counts["running"]
+    if not counts["started"]:
+        so_far = _NO_CASE_YET
+    elif usable < wanted:
+        so_far = (
+            f"So far {counts['completed']:,} completed, {counts['running']:,} running, {wanted - usable:,} to come."
+        )
+    else:
+        so_far = "All have started. The first proposal comes once nearly all of them have ended."
+    text = f"The first {counted(wanted, 'case')} get {default}, to learn how long cases take today. {so_far}"
+    return Situation("Watching", text)
+
+
 def _of_batch(experiment: ExperimentView, default: str) -> Situation:
     batch, button = experiment["batch"], "Review proposal" if experiment["open_proposal_id"] else None
     if batch and (batch["admitted"] < batch["size"] or experiment["settings"]["approval"] == "automatic"):
         text = "A newer proposal could replace the rest of it." if button else "The next proposal comes by itself."
         if not experiment["counts"]["started"]:
-            text = "No case has arrived yet. The Setup tab has the calls that your engine needs to make."
+            text = _NO_CASE_YET
         return Situation(f"Batch {batch['number']} is running", text, "calm", button)
     gets = f"gets {default}.{remark_on_units(experiment['id'])}"
     if button:

@@ -23,7 +23,7 @@ export async function pageOf(response) {
 async function keepFresh(seconds) {
   await new Promise((resolve) => setTimeout(resolve, seconds * 1000));
   const response = document.hidden ? null : await fetch(location.href).catch(() => null);
-  if (response?.redirected) return; // Signed out.
+  if (response?.redirected) return location.reload(); // The sign-in has ended, and old figures must not pass for live ones.
   if (response?.ok) {
     const page = await pageOf(response);
     for (const part of document.querySelectorAll("[data-live]")) {

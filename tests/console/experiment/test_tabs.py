@@ -87,7 +87,7 @@ def test_a_whole_key_is_always_found_and_a_part_among_recent_ones(viewer, api, m
     api.bulk("instances", [{"key": key} for key in ("order-1", "order-2", "Order-10", "50%", "other")])
     viewer.open(f"/experiments/{experiment}/instances")
 
-    assert keys(viewer.press("Find", {"key": " order-1 "})) == ["Order-10", "order-1"]
+    assert keys(viewer.press("Find", {"key": " order-1 "})) == ["order-1", "Order-10"]
     assert keys(viewer.press("Find", {"key": "%"})) == ["50%"]
 
 
@@ -125,7 +125,9 @@ def test_settings_can_be_changed(admin, api):
 def test_every_export_downloads(viewer, api):
     viewer.open(f"/experiments/{learned_experiment(api)}/report")
 
-    files = [viewer.client.get(url, buffered=True) for url in viewer.page.xpath("//a[@download]/@href")]
+    files = [
+        viewer.client.get(url, buffered=True) for url in viewer.page.xpath("//*[contains(@class, 'exports')]/a/@href")
+    ]
 
     assert [len(file.text) > 300 and "attachment" in file.headers["Content-Disposition"] for file in files] == [
         True
@@ -151,4 +153,5 @@ def test_figures_claim_no_more_than_is_so():
         ">99.9%",
         "100%",
     ]
+    assert roughly(-3.6e-13) == "–"
     assert [roughly(seconds).split() for seconds in (-71280, 111600)] == [["20", "h"], ["1", "d", "7", "h"]]

@@ -1,6 +1,6 @@
 import io
 import json
-import shlex
+import subprocess
 
 import pytest
 
@@ -83,11 +83,34 @@ def test_the_form_says_how_long_a_batch_takes(admin):
     assert "about 4 d 12 h" in admin.text
 
 
-def test_the_calls_for_the_engine_work_as_shown(admin, api):
+def test_the_calls_for_the_engine_record_nothing_until_they_are_given_a_case(admin, api):
     admin.open(DETAILS).press("Create", BASICS | {"attribute-0": "owner's", "values-0": "$HOME 'x', other"})
 
-    for call in admin.page.xpath("//pre/text()"):
-        _, url, *_, body = shlex.split(call)
-        instance = api.post(url.removeprefix("http://localhost/api/v1"), json.loads(body))
+    def paste(call, **variables):
+        """Run the command in a real shell, whose `curl` only prints its arguments."""
+        script, variables = 'curl() { printf "%s\\0" "$@"; }\n' + call, {"VARIANTRY_TOKEN": "", **variables}
+        if printed := subprocess.run(["/bin/sh", "-c", script], env=variables, capture_output=True, text=True).stdout:
+            url, *_, body = printed.removesuffix("\0").split("\0")
+            return api.post(url.removeprefix("http://localhost/api/v1"), json.loads(body))
+        return None
 
-    assert (instance["segment"], instance["outcome"]) == ({"owner's": "$HOME 'x'"}, "completed")
+    calls = admin.page.xpath("//pre/text()")
+    assert [paste(call) for call in calls] == [{"results": []}, None, None]
+    assert api.get("/experiments/1")["counts"]["started"] == 0
+
+    *_, instance = (paste(call, CASE_KEY="trial 1", OUTCOME="void") for call in calls)
+
+    assert (instance["key"], instance["segment"], instance["outcome"]) == ("trial 1", {"owner's": "$HOME 'x'"}, "void")
+
+
+def test_statuses_that_leave_too_many_cases_open_are_refused_beside_the_file(admin, api):
+    ends = ["Paid"] * 3 + ["Closed"] * 97
+    log = "case,activity,time\n" + "".join(
+        f"{n},Open,2024-01-01T00:00:00Z\n{n},{end},2024-01-{2 + n % 20:02}T00:00:00Z\n" for n, end in enumerate(ends)
+    )
+
+    upload(admin.open("/experiments/new"), log, finished_status="Paid", status=422)
+
+    assert "Name every status or activity that ends a case" in admin.texts("//*[@id='reading']")[0]
+    assert api.get("/histories")["items"] == []
+    assert "Your history" in upload(admin, log, finished_status=["Paid", "Closed"]).text
