@@ -19,6 +19,7 @@ class Advice:
     allocation: Floats  # Segment by variant; each row sums to 1.
     verdict: Verdict
     time_saved: Interval | None  # Per case, by following the verdict. None while it keeps the default everywhere.
+    realised: Interval | None  # The time saved per case since the decision. None until a holdout shows it.
     explanations: list[str]  # Per segment: what is proposed and why, or why it is too early.
     evidence: Evidence
     flags: dict[str, Bools]  # By guardrail (such as fails_more, or metric:cost): segment by variant.

@@ -41,16 +41,21 @@ class Discovery:
         routed. A rule's winner is proven by the cases that came after the rules were found.
         """
         setup, rows = self.setup, effects.rows
+
+        def among_all(cases: Experience) -> Contrasts | None:
+            latest = setup.joined(cases)[~setup.is_retired].max()
+            return fit(setup, cases[cases.drawn_in >= latest]) if latest else None
+
         if rows.attributes is None:
-            return Grounds(effects.contrasts)
+            return Grounds(effects.contrasts, (), among_all(rows))
         as_one = under(setup, ONE_RULE, rows)
-        pair = replace(as_one[0], variants=("default", "favourite"), default=0)
+        pair = replace(as_one[0], variants=("default", "favourite"), default=0, added=(), retired=())
         following = pair, fit(pair, _following_the_rules(setup, as_one[1], may_win.any(axis=0)))
         if self.rules == ONE_RULE:
-            return Grounds(effects.contrasts, [(setup, effects.contrasts), following])
+            return Grounds(effects.contrasts, [(setup, effects.contrasts), following], among_all(rows))
         is_served = np.array([self.rules[:end] == setup.rules[:end] for end in range(1, len(self.rules) + 1)])
         since = rows[(rows.drawn_in >= setup.rules_since) & is_served[rows.segment]]
-        return Grounds(fit(setup, since), [(as_one[0], fit(*as_one)), following])
+        return Grounds(fit(setup, since), [(as_one[0], fit(*as_one)), following], among_all(since))
 
 
 def discover(setup: Setup, rows: Experience, rng: np.random.Generator) -> Discovery:

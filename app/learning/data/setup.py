@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from app.learning.data.arrays import Bools, Floats, Ints, sum_by
+from app.learning.data.arrays import Bools, Floats, Ints, normalised, sum_by
 from app.learning.data.experience import Experience
 from app.learning.data.metric import Metric
 from app.learning.data.rules import ONE_RULE, Rules
@@ -40,11 +40,15 @@ class Setup:
     batch_size: int = 100
     # The tables (segment by variant) of the latest batches, by batch number. The highest is the one in force.
     policies: Mapping[int, Floats] = field(default_factory=dict)
-    automatic: bool = False  # Nobody reads the proposal before it serves, so a flagged variant gets no traffic.
+    automatic: bool = False  # Shares serve on without anybody's approval, so a flagged variant gets no traffic.
     final: bool = False  # No batch follows, so the sentences recommend a variant and speak of no shares.
     shared_capacity: bool = False  # Variants are assigned to windows of time, not to single cases.
     metrics: tuple[Metric, ...] = ()
     previous: Verdict | None = None  # The last proposal's, whose proofs still stand.
+    added: tuple[int, ...] = ()  # The variants that joined along the way.
+    retired: tuple[int, ...] = ()  # These get no traffic and cannot win. Their cases still count.
+    chained: bool = False  # Whether an added variant may also be linked to the default through a third one.
+    holdout_since: int | None = None  # The first batch that served a decision beside the default.
     # With open attributes the segments are rules, which each run finds anew. The shape is then (len(rules),), and
     # `policies` has only the latest batch.
     is_number: tuple[bool, ...] = ()  # Per attribute; the others are categories. Empty without open attributes.
@@ -67,9 +71,27 @@ class Setup:
         return np.not_equal(np.arange(len(self.variants)), self.default)
 
     @property
+    def is_added(self) -> Bools:
+        return np.isin(np.arange(len(self.variants)), self.added)
+
+    @property
+    def is_retired(self) -> Bools:
+        return np.isin(np.arange(len(self.variants)), self.retired)
+
+    @property
     def in_force(self) -> Floats:
         """The latest batch's table; an even split before the first."""
-        return self.policies[max(self.policies)] if self.policies else np.full(self.table, 1 / len(self.variants))
+        return (
+            self.policies[max(self.policies)] if self.policies else normalised(np.ones(self.table) * ~self.is_retired)
+        )
+
+    def joined(self, rows: Experience) -> Ints:
+        """Per variant, the batch of its first case if it was added after the first of these cases, and otherwise 0."""
+        first = np.zeros(len(self.variants), np.int64)
+        for variant in self.added:
+            if len(own := rows.drawn_in[rows.variant == variant]) and own.min() > rows.drawn_in.min():
+                first[variant] = own.min()
+        return first
 
     def cell(self, rows: Experience) -> Ints:
         return rows.segment * len(self.variants) + rows.variant

@@ -57,9 +57,9 @@ class Blocks:
         shape = (int(self.stretch.max(initial=0)) + 1, len(setup.variants))
         cases, segment = sum_by(self.stretch * shape[1] + rows.variant, None, shape), np.zeros(shape[0], np.int64)
         segment[self.stretch] = rows.segment
-        fewest = np.where(setup.total(rows)[segment] > 0, cases, np.inf).min(axis=1)
+        fewest = np.where((setup.total(rows)[segment] > 0) & ~setup.is_retired, cases, np.inf).min(axis=1)
         # A stretch that lacks a variant counts only if all do.
-        return ratio(fewest[self.stretch] + 1e-6, cases[self.stretch, rows.variant])
+        return ratio(np.nan_to_num(fewest, posinf=0)[self.stretch] + 1e-6, cases[self.stretch, rows.variant])
 
 
 def _stretches(setup: Setup, rows: Experience) -> Ints:
@@ -74,6 +74,8 @@ def _stretches(setup: Setup, rows: Experience) -> Ints:
     new_batch = new_segment | (np.diff(rows.batch[order], prepend=0) != 0)
     run = np.cumsum(new_batch) - 1
     has_moved = np.bincount(run, _share_moves(setup, rows)[order] > SAME_SHARES)[run] > 0
+    if setup.added:
+        has_moved |= np.diff(np.searchsorted(np.sort(setup.joined(rows)), rows.batch[order], "right"), prepend=0) > 0
     stretch = np.empty_like(order)
     stretch[order] = np.cumsum(new_segment | (new_batch & has_moved)) - 1
     return stretch

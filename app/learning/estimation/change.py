@@ -70,7 +70,8 @@ def find_changes(
 
     level = _shift(*(sum_by(period, blocks.weight * each, (periods,)) for each in (residual, revealed, residual**2)))
     needed = np.where(shift[0] > SUSPICIOUS, FULL_RECHECK, RECHECK * (level < -CHANGED))
-    return Changes(outdated, (needed - sum_onwards(totals(cases * (1 - share))[0])).max(axis=1).clip(0))
+    lacking = (needed - sum_onwards(totals(cases * (1 - share))[0])).max(axis=1).clip(0)
+    return Changes(outdated, lacking * ~setup.is_retired)
 
 
 def _shift(total: Floats, weight: Floats, squares: Floats) -> Floats:

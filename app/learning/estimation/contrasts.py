@@ -90,7 +90,7 @@ def fit_contrasts(setup: Setup, rows: Experience, blocks: Blocks, objective: Obj
         expected_moves = ageing.entered(group, groups, at_risk=False, weight=blocks.weight * foretold)
         moves -= shares[blocks.segment, None] * expected_moves.reshape(shape)
     weight = 1 / dispersion[blocks.segment, :, None]
-    effects, inverse = _least_squares(setup, blocks, cases * weight, moves * weight)
+    effects, inverse = _concurrent_fit(setup, rows, blocks, cases * weight, moves * weight)
     cases, at_risk, ends, moves = (_by_segment(setup, blocks, each) for each in (cases, at_risk, ends, moves))
 
     # Segment by variant by band from here on.
@@ -125,6 +125,26 @@ def _foretold(rows: Experience, blocks: Blocks, outcome: Floats, revealed: Float
     # A prognosis that explains no more than chance gets a slope near 0, however small its own values are.
     score, information = (blocks.weight * covariate) @ outcome, (blocks.weight * covariate) @ covariate
     return rows.prognosis * ratio(score, information) * ratio(score**2, score**2 + information)
+
+
+def _concurrent_fit(
+    setup: Setup, rows: Experience, blocks: Blocks, cases: Floats, moves: Floats
+) -> tuple[Floats, Floats]:
+    """Like `_least_squares`, but an added variant's effect rests only on the blocks since it joined.
+
+    The covariance of an efficient estimate with one from a part of its data is its own variance (Hausman), so the
+    entries for pairs of an earlier and a later variant stay those of the fit to more blocks.
+    """
+    effects, inverse = _least_squares(setup, blocks, cases, moves)
+    joined = setup.joined(rows)
+    for batch in () if setup.chained else np.unique(joined[joined > 0]):
+        since, late = (np.bincount(blocks.block, rows.drawn_in < batch) == 0)[:, None, None], joined >= batch
+        own_effects, own_inverse = _least_squares(setup, blocks, cases * since, moves * since)
+        effects, inverse = (
+            np.where(late[:, None], own_effects, effects),
+            np.where(np.outer(late, late), own_inverse, inverse),
+        )
+    return effects, inverse
 
 
 def _least_squares(setup: Setup, blocks: Blocks, cases: Floats, moves: Floats) -> tuple[Floats, Floats]:

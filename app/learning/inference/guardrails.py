@@ -1,6 +1,6 @@
 """Flags for variants that clearly do harm, by the same model and the same kind of proof as a gain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,7 @@ from app.learning.objective.metrics import metric_rank
 TOLERATED = 0.01  # The excess of harmed cases, as a share of all, that raises no flag.
 SUSPECT = 0.25  # A metric or a deadline makes a variant suspect once it would be flagged at this error rate.
 RULED_OUT = 0.06  # The default stays a control until an excess of this size is two standard errors away.
-MISSES_DEADLINE = "misses_deadline"
+MISSES_DEADLINE, TURNED_WORSE = "misses_deadline", "turned_worse"
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,12 @@ class Guardrails:
     suspects: dict[str, Bools]  # By flag: it looks worse short of proof, or lacks reports that might show it.
     unsettled: Bools  # Harm to a metric or to the deadline is not ruled out yet.
     outdated: Bools  # Per case, not per cell: it ran before its variant began or ceased to fail or get stuck.
+    retired: Bools
 
     @cached_property
     def flagged(self) -> Bools:
-        return np.any([np.zeros_like(self.unsettled), *self.flags.values()], axis=0)
+        """A retired variant has no flags of its own, but is barred in the same way."""
+        return np.any([self.retired, *self.flags.values()], axis=0)
 
     @cached_property
     def suspect(self) -> Bools:
@@ -43,6 +45,13 @@ class Guardrails:
     @cached_property
     def may_win(self) -> Bools:
         return ~self.flagged & ~self.suspect
+
+    def with_holdout(self, setup: Setup, reward: Contrasts) -> Guardrails:
+        """Also flags a variant that has earned clearly less than the default since the decision."""
+        flag, overall = _Harm(setup, reward).proven(ERROR_RATE)
+        return replace(
+            self, flags=self.flags | {TURNED_WORSE: flag}, overall_only=self.overall_only | {TURNED_WORSE: overall}
+        )
 
 
 def check_guardrails(setup: Setup, rows: Experience, gaps: list[Floats]) -> Guardrails:
@@ -70,7 +79,9 @@ def check_guardrails(setup: Setup, rows: Experience, gaps: list[Floats]) -> Guar
         flags[name], overall_only[name] = harm.proven(error_rate)
         suspects[name] = harm.proven(SUSPECT)[0] | (gap - gap[:, [setup.default]] >= NOTABLE_GAP)
         unsettled |= harm.is_possible() & (objective.risk > 0 or objective.lag < setup.metrics[index].wait / 2)
-    return Guardrails(flags, overall_only, suspects, unsettled & setup.challengers, outdated)
+    retired = np.broadcast_to(setup.is_retired, setup.table)
+    flags = {name: flag & ~retired for name, flag in flags.items()}
+    return Guardrails(flags, overall_only, suspects, unsettled & setup.challengers, outdated, retired)
 
 
 class _Harm:

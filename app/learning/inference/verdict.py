@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 from scipy.special import logsumexp
 
-from app.learning.data.arrays import Bools, Floats, ratio
+from app.learning.data.arrays import Bools, Floats, Ints, ratio
 from app.learning.data.setup import Setup, Verdict
 from app.learning.estimation.contrasts import Contrasts
 from app.learning.estimation.posterior import Posterior
@@ -24,6 +24,15 @@ class Grounds:
 
     for_winners: Contrasts
     for_a_gain: Sequence[tuple[Setup, Contrasts]] = ()  # Other comparisons, if the segments were found in the data.
+    between_challengers: Contrasts | None = None  # If one was added, from the cases since.
+
+    def beats(self, setup: Setup, chosen: Ints) -> Bools:
+        """Per cell, whether the segment's chosen variant is proven to beat this one."""
+        evidence = _log_evidence_of_lead(self.for_winners, chosen)
+        if self.between_challengers:
+            both = setup.challengers[chosen][:, None] & setup.challengers
+            evidence = np.where(both, _log_evidence_of_lead(self.between_challengers, chosen), evidence)
+        return np.greater_equal(evidence, np.log(np.prod(setup.table) / ERROR_RATE))
 
     def prove_a_gain(self, setup: Setup, chosen: Bools) -> bool:
         return self._evidence(setup, chosen, _sure_lead) >= 1 / ERROR_RATE
@@ -57,15 +66,11 @@ def judge(
 
     proven = provable and bool(worthy.any()) and (bool(upheld.any()) or grounds.prove_a_gain(setup, chosen))
 
-    # A proof must hold even if the variant's cases never end at the ages that nobody has seen yet.
-    contrasts = grounds.for_winners
-    lead = contrasts.effect[:, :, None] - contrasts.effect[:, None, :] - contrasts.at_stake
-    unit = contrasts.deviation[:, None]
-    evidence = log_e_value(lead[segments, recommended] / unit, contrasts.variance[segments, recommended] / unit**2)
-    beats = evidence >= np.log(np.prod(setup.table) / ERROR_RATE)
+    beats = grounds.beats(setup, recommended)
     # A flagged rival gets no more traffic to be beaten with. Its flag is the proof, unless it also earns more.
     has_earned = beats.any(axis=1) | (posterior.mean.argmax(axis=1) == recommended)
-    wins = (beats | guardrails.flagged | chosen).all(axis=1) & has_earned
+    has_rivals = (setup.challengers & ~setup.is_retired).any()  # Retiring a variant proves nothing about it.
+    wins = (beats | guardrails.flagged | chosen).all(axis=1) & has_earned & (has_rivals | beats.any(axis=1))
     if standing:
         wins |= standing.winner == recommended
     wins &= (np.where(guardrails.flagged, -np.inf, posterior.mean).argmax(axis=1) == recommended) & provable
@@ -76,6 +81,13 @@ def judge(
         proven=proven,
         changes=changes,
     )
+
+
+def _log_evidence_of_lead(contrasts: Contrasts, chosen: Ints) -> Floats:
+    """A proof must hold even if the variant's cases never end at the ages that nobody has seen yet."""
+    lead = contrasts.effect[:, :, None] - contrasts.effect[:, None, :] - contrasts.at_stake
+    own, unit = (np.arange(len(chosen)), chosen), contrasts.deviation[:, None]
+    return log_e_value(lead[own] / unit, contrasts.variance[own] / unit**2)
 
 
 def _upheld(setup: Setup, posterior: Posterior, guardrails: Guardrails, standing: Verdict | None) -> Bools:

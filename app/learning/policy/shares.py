@@ -13,17 +13,29 @@ SHARPNESS = 3  # 1 would be Thompson sampling, which explores more than an exper
 TOO_EARLY = 0.2  # Shares move only part of the way until this much of the reward's variance is revealed.
 FLOOR = 0.002  # Of a segment's traffic, shared by the variants that trail.
 CONTROL = 0.25  # The share that the default keeps for the sake of proof.
+TRIAL_CASES = 50  # An added variant gets an even share until it has had this many cases.
 CLEAR_LEAD = 2.5  # Standard errors. Short of this over the default, a segment's leader could not be recommended.
 
 
 def hold(setup: Setup, effects: Effects) -> Floats:
     """Per segment, how much of the shares in force to keep because its cases are still too young to tell."""
+    return _too_young(setup, effects)[:, setup.challengers].min(axis=1)
+
+
+def on_trial(setup: Setup, effects: Effects) -> Floats:
+    """Per cell, how far an added variant gets an even share because too little is known of it, from 0 to 1."""
+    too_few = setup.total(effects.rows).sum(axis=0) < TRIAL_CASES
+    trial: Floats = np.maximum(too_few, _too_young(setup, effects)) * (setup.is_added & ~setup.is_retired)
+    return trial
+
+
+def _too_young(setup: Setup, effects: Effects) -> Floats:
     contrasts = effects.contrasts
     # Cases that end before any of the default's may be a variant's lucky few, unless too few others are left to matter.
     by_default = 1 - (1 - contrasts.default_ended) ** 3  # What its ends reveal of an evenly spread reward.
     is_open = (contrasts.effect > 0) & (contrasts.effect < contrasts.at_stake[:, :, setup.default])
     known = np.where(is_open, np.minimum(contrasts.revealed, by_default), contrasts.revealed)
-    return (1 - known[:, setup.challengers].max(axis=1) / TOO_EARLY).clip(0)
+    return (1 - known / TOO_EARLY).clip(0)
 
 
 def propose_shares(
@@ -48,13 +60,17 @@ def propose_shares(
         shares = _spread(shares, leader, ~flagged & (behind < 2 * CLEAR_LEAD) & (verdict.winner < 0)[:, None])
     held = hold(setup, effects)[:, None]
     shares = held * setup.in_force + (1 - held) * shares
+    if (trial := on_trial(setup, effects) * ~flagged).any():
+        even = trial / (~flagged).sum(axis=1, keepdims=True)
+        shares = even + (1 - even.sum(axis=1, keepdims=True)) * normalised(shares * (1 - trial) * ~flagged)
 
     least = (1.5 * effects.recheck / setup.batch_size).clip(FLOOR, 0.5)  # Not every case finds a rival beside it.
     least = np.tile(least / (len(setup.variants) - 1), (setup.segments, 1))
     takes_out = setup.automatic or effects.rows.unit is not None  # Units leave a variant only when it has no share.
     least[flagged] = 0 if takes_out else np.minimum(setup.in_force, FLOOR / (len(setup.variants) - 1))[flagged]
-    control = _control(guardrails, behind[:, setup.default], for_proof=needs_control) * (leader != setup.default)
-    least[:, setup.default] = np.maximum(least[:, setup.default], control)
+    least[guardrails.retired] = 0
+    control = _control(guardrails, behind[:, setup.default], for_proof=needs_control or bool(trial.any()))
+    least[:, setup.default] = np.maximum(least[:, setup.default], control * (leader != setup.default))
     return _at_least(shares * ~flagged, least, leader)
 
 

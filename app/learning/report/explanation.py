@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from app.learning.data.arrays import Floats
 from app.learning.data.metric import FLAG_PREFIX
 from app.learning.data.setup import Setup, Verdict
 from app.learning.estimation.effects import Effects
-from app.learning.inference.guardrails import MISSES_DEADLINE, Guardrails
-from app.learning.policy.shares import CONTROL
+from app.learning.estimation.posterior import Posterior
+from app.learning.inference.guardrails import MISSES_DEADLINE, TURNED_WORSE, Guardrails
+from app.learning.policy.shares import CONTROL, hold, on_trial
 from app.learning.report.evidence import Evidence
 from app.wording import named_duration_text
 
@@ -20,6 +22,7 @@ _FAULTS = {
     "gets_stuck": "gets stuck more often",
     "worse_tail": "has far more very slow cases",
     MISSES_DEADLINE: "misses the deadline more often",
+    TURNED_WORSE: "has lately done worse",
 }
 
 
@@ -36,13 +39,23 @@ class Explainer:
     evidence: Evidence
     trades: list[list[str | None]]
     shares: Floats
-    held: Floats  # Per segment: how much of the shares in force is kept because it is too early.
-    effect: Floats  # Segment by variant, on the reward.
-    chance: Floats  # Segment by variant: the probability of being the best.
+    posterior: Posterior  # Of the effects on the reward.
+
+    @cached_property
+    def held(self) -> Floats:
+        return hold(self.setup, self.effects)
+
+    @cached_property
+    def trial(self) -> Floats:
+        return on_trial(self.setup, self.effects)
+
+    @cached_property
+    def chance(self) -> Floats:
+        return self.posterior.chance_of_best(self.setup, self.guardrails.may_win)
 
     def explain(self, segment: int) -> str:
         main = self._recommendation if self.setup.final else self._proposal
-        sentences = [*main(segment), *self._trade(segment), *self._guardrails(segment)]
+        sentences = [*main(segment), *self._newcomers(segment), *self._trade(segment), *self._guardrails(segment)]
         if self.effects.changed[segment].any():
             names = self._names(np.flatnonzero(self.effects.changed[segment]).tolist())
             sentences.append(f"The results of {names} shifted against the rest, so only cases since then count.")
@@ -80,6 +93,8 @@ class Explainer:
         default, kept = self.setup.variants[self.setup.default], self.shares[segment, self.setup.default]
         if self.shares[segment, leader] > 1 - NOTICEABLE or self.guardrails.suspect[segment].any():
             return
+        if self.trial[segment].max() > 0.5:
+            return
         rival = int(np.where(np.arange(len(self.setup.variants)) == leader, 0, self.shares[segment]).argmax())
         if np.delete(self.effects.recheck, leader).any() and self.evidence.started[segment].any():
             yield "Results have moved lately, so more cases run side by side to show whether a variant has changed."
@@ -94,6 +109,12 @@ class Explainer:
         else:
             share = _share(self.shares[segment, rival])
             yield f"{self.setup.variants[rival]} gets {share}, since it may yet turn out better."
+
+    def _newcomers(self, segment: int) -> Iterator[str]:
+        if self.evidence.started.any() and not self.setup.final:
+            for variant in np.flatnonzero((self.trial[segment] > 0.5) & ~self.guardrails.flagged[segment]):
+                share = _share(self.shares[segment, variant])
+                yield f"{self.setup.variants[variant]} is new, so it gets {share} until it can be judged."
 
     def _recommendation(self, segment: int) -> Iterator[str]:
         choice, leader = int(self.verdict.recommended[segment]), self._leader(segment)
@@ -122,7 +143,11 @@ class Explainer:
         """Of the recommended variant or, if that is the default, of its strongest rival."""
         rival = int(self.verdict.recommended[segment])
         if rival == self.setup.default:
-            rival = int(np.where(self.setup.challengers, self.effect[segment], -np.inf).argmax())
+            rival = int(
+                np.where(
+                    self.setup.challengers & ~self.setup.is_retired, self.posterior.mean[segment], -np.inf
+                ).argmax()
+            )
         if self.trades and (text := self.trades[segment][rival]):
             yield f"{self.setup.variants[rival]} against {self.setup.variants[self.setup.default]}: {text}."
 
@@ -142,7 +167,7 @@ class Explainer:
             yield f"{setup.variants[variant]} may do worse on {names} than {default}, so it is {fate}."
 
     def _leader(self, segment: int) -> int:
-        return int(np.where(self.guardrails.flagged[segment], -np.inf, self.effect[segment]).argmax())
+        return int(np.where(self.guardrails.flagged[segment], -np.inf, self.posterior.mean[segment]).argmax())
 
     def _gain(self, segment: int, variant: int) -> str:
         saved = self.evidence.time_saved[segment, variant]

@@ -23,10 +23,18 @@ def time_saved_per_case(setup: Setup, time: Posterior, verdict: Verdict, started
     """The mean over all cases, in seconds. None while the default is recommended everywhere."""
     if (verdict.recommended == setup.default).all():
         return None
-    traffic, chosen = started.sum(axis=1) / started.sum(), (np.arange(setup.segments), verdict.recommended)
-    shared, doubt = time.shared[chosen], time.doubt[*chosen, setup.default]
-    own = (time.variance[*chosen, setup.default] - shared**2).clip(0)
+    traffic = started.sum(axis=1, keepdims=True) / started.sum()
+    return mean_effect(setup, time, traffic * np.eye(len(setup.variants))[verdict.recommended])
+
+
+def mean_effect(setup: Setup, effect: Posterior, served: Floats) -> Interval:
+    """Per case, against serving the default to all. `served` has each cell's share of all cases."""
+    own = (effect.variance[:, :, setup.default] - effect.shared**2).clip(0)
+    shared, doubt = (
+        (served * effect.shared).sum(),
+        (served * effect.doubt[:, :, setup.default] * setup.challengers).sum(),
+    )
     # Each segment's own error averages out. An error in what they share, or about the unseen ages, does not.
-    margin = Z_95 * float(np.sqrt(traffic**2 @ own + (traffic @ shared) ** 2 + (traffic @ doubt) ** 2))
-    estimate = float(traffic @ time.mean[chosen])
+    margin = Z_95 * float(np.sqrt((served**2 * own).sum() + shared**2 + doubt**2))
+    estimate = float((served * effect.mean).sum())
     return Interval(estimate, estimate - margin, estimate + margin)
