@@ -42,8 +42,8 @@ def loop_seconds(segments, variants):
 
 
 def read_all(experiment):
-    codebook = Codebook(design_of(find_experiment(experiment)))
-    return sum(map(len, read_experience(experiment, now(), codebook=codebook)))
+    design = design_of(find_experiment(experiment))
+    return sum(map(len, read_experience(experiment, now(), len(design.variants), codebook=Codebook(design))))
 
 
 def size_text(instances, segments, variants, open_attributes, _rounds):

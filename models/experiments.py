@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, Index, Text, text
+from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, Index, Text, false, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from models.database import Base
@@ -13,7 +13,7 @@ State = Literal["running", "cool_off", "decided", "stopped"]
 ProposalKind = Literal["batch", "final"]
 ProposalStatus = Literal["open", "superseded", "approved", "rejected"]
 RunStatus = Literal["running", "succeeded", "failed"]
-OPEN_STATES = ("running", "cool_off")
+OPEN_STATES: tuple[State, ...] = ("running", "cool_off")
 
 ExperimentId = Annotated[int, mapped_column(ForeignKey("experiments.id", ondelete="CASCADE"))]
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}  # An old link must not lead to a newer row.
@@ -68,7 +68,10 @@ class Experiment(Base):
     batch_in_force: Mapped[bool] = mapped_column(default=False)  # Cool-off and stopping end a batch for good.
     winners: Mapped[list[int] | None] = mapped_column(Json)  # The decision: a variant per segment.
     rules: Mapped[list[dict[str, Any]] | None] = mapped_column(Json)  # With open attributes, the decision's segments.
+    past_rules: Mapped[list[dict[str, Any]] | None] = mapped_column(Json)  # Those of all earlier decisions, in a row.
     decided_values: Mapped[list[dict[str, float]] | None] = mapped_column(PackedJson)  # Each winner's parameters.
+    realised: Mapped[dict[str, Any] | None] = mapped_column(Json)  # The gain since the decision, as last measured.
+    final_expected_at: Mapped[datetime | None]  # In cool-off, the latest forecast for the final proposal.
     learning_due_at: Mapped[datetime | None] = mapped_column(index=True)  # With None, the scheduler leaves it alone.
 
     process: Mapped[Process] = relationship()
@@ -98,18 +101,23 @@ class Proposal(Base):
 
 
 class BatchPolicy(Base):
-    """An approved proposal, with any edits. It routes the next `size` instances."""
+    """An approved proposal, with any edits. It routes the next `size` instances, and never changes.
+
+    So taking a variant out starts another one, with the same proposal. A decision with a holdout is served as one too.
+    """
 
     __tablename__ = "batch_policies"
     __table_args__ = (CheckConstraint("size > 0", "size"),)
 
     experiment_id: Mapped[ExperimentId] = mapped_column(primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True)
-    proposal_id: Mapped[int] = mapped_column(ForeignKey("proposals.id", ondelete="CASCADE"), unique=True)
+    proposal_id: Mapped[int] = mapped_column(ForeignKey("proposals.id", ondelete="CASCADE"), index=True)
     approved_at: Mapped[datetime]
     approved_by: Mapped[str]
     size: Mapped[int]
-    # It has a row for each segment and a column for each variant.
+    until_next: Mapped[bool] = mapped_column(default=False, server_default=false())  # It serves beyond its size.
+    holdout: Mapped[float | None]  # If it serves a decision, the share that stays on the default.
+    # It has a row for each segment and a column for each variant of its time.
     allocation: Mapped[list[list[float]]] = mapped_column(PackedJson, deferred=True)
     rules: Mapped[list[dict[str, Any]] | None] = mapped_column(Json)  # With open attributes, what the segments are.
     # Per segment, the mean and scale of each continuous parameter, by variant and name.

@@ -11,7 +11,9 @@ from models.experiments import NEVER_REUSE_IDS, ExperimentId, partial_index
 from models.types import BigId, Json
 
 Outcome = Literal["completed", "failed", "cancelled", "void"]
-Reason = Literal["batch", "no_batch", "cool_off", "decided", "stopped", "observing", "unknown_segment", "unit"]
+Reason = Literal[
+    "batch", "no_batch", "cool_off", "decided", "holdout", "stopped", "observing", "unknown_segment", "unit"
+]
 NO_BATCH = 0
 
 
@@ -37,7 +39,7 @@ class Instance(Base):
     process_id: Mapped[int] = mapped_column(ForeignKey("processes.id"))
     key: Mapped[str]
     experiment_id: Mapped[ExperimentId]
-    batch: Mapped[int]  # NO_BATCH unless a batch policy routed it.
+    batch: Mapped[int]  # NO_BATCH unless a batch policy routed it, as it does under a decision with a holdout.
     segment: Mapped[int | None] = mapped_column(SmallInteger)  # With rules, it counts among those of its time.
     variant: Mapped[int] = mapped_column(SmallInteger)
     probability: Mapped[float]

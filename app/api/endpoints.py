@@ -113,7 +113,7 @@ def endpoint[View: Callable[..., Any]](
             openapi=openapi or {},
         )
         ENDPOINTS.append(declared)
-        rule = path.replace("{", "<").replace("}", ">")
+        rule = path.replace("{key}", "{path:key}").replace("{", "<").replace("}", ">")  # A key may hold a slash.
         blueprint.add_url_rule(rule, view.__name__, declared.serve, False, methods=[method])
         return view
 

@@ -3,11 +3,11 @@
 from app.accounts.tokens import Caller
 from app.api.endpoints import ADMINS, MEGABYTE, VIEWERS, endpoint
 from app.api.reach import experiments_within
-from app.experiments.settings import NewExperiment, SettingsChange
+from app.experiments.settings import NewExperiment, SettingsChange, Variant
 from app.experiments.store import find_experiment
-from app.fields import Id, Input, ProcessKey, Time
-from app.lifecycle import creation, transitions
-from app.lifecycle.transitions import Decision
+from app.fields import Id, Input, Name, ProcessKey, Time
+from app.lifecycle import creation, decisions, transitions, variants
+from app.lifecycle.decisions import Decision
 from app.paging import Page, PageQuery
 from app.proposals.approvals import Remark
 from app.reporting import experiments, records
@@ -53,9 +53,21 @@ def change_settings(experiment_id: Id, body: SettingsChange, actor: str) -> Expe
     return experiment_view(transitions.change_settings(experiment_id, body, actor))
 
 
+@endpoint("POST /experiments/{experiment_id}/variants", ADMINS, 201)
+def add_variant(experiment_id: Id, body: Variant, actor: str) -> ExperimentView:
+    """Add a variant to a running experiment. The next proposal gives it traffic."""
+    return experiment_view(variants.add_variant(experiment_id, body, actor))
+
+
+@endpoint("POST /experiments/{experiment_id}/variants/{key}/retire", ADMINS)
+def retire_variant(experiment_id: Id, key: Name, body: Remark, actor: str) -> ExperimentView:
+    """Give a variant no new case and never propose it again. Its share moves to the default at once."""
+    return experiment_view(variants.retire_variant(experiment_id, key, body, actor))
+
+
 @endpoint("POST /experiments/{experiment_id}/cool-off", ADMINS)
 def cool_off(experiment_id: Id, body: Remark, actor: str) -> ExperimentView:
-    """End the batches, and let running instances finish before the final proposal."""
+    """End the batches, and write the final proposal once the running instances can no longer change it."""
     return experiment_view(transitions.cool_off(experiment_id, body, actor))
 
 
@@ -73,16 +85,22 @@ def stop(experiment_id: Id, body: Remark, actor: str) -> ExperimentView:
 
 @endpoint("POST /experiments/{experiment_id}/decision", ADMINS, max_bytes=8 * MEGABYTE)
 def decide(experiment_id: Id, body: Decision, actor: str) -> ExperimentView:
-    """Decide each segment's winner, in cool-off.
+    """Decide each segment's winner in cool-off, or change the decision while it is served.
 
     It gets 409 if `proposal_id` is given and is no longer the experiment's latest proposal.
     """
-    return experiment_view(transitions.decide(experiment_id, body, actor))
+    return experiment_view(decisions.decide(experiment_id, body, actor))
+
+
+@endpoint("POST /experiments/{experiment_id}/rollback", ADMINS)
+def roll_back(experiment_id: Id, body: Remark, actor: str) -> ExperimentView:
+    """Serve the default variant again, at once. The experiment stays decided, so another decision can follow."""
+    return experiment_view(decisions.roll_back(experiment_id, body, actor))
 
 
 @endpoint("POST /experiments/{experiment_id}/learning-runs", ADMINS, 201)
 def run_learning(experiment_id: Id, body: RunRequest, actor: str) -> RunResult:
-    """Learn now, and answer when the run is done."""
+    """Learn now, and answer when the run is done. After a decision, this works while that decision is served."""
     return records.run_result(learn_on_request(experiment_id, body.as_of, actor))
 
 

@@ -12,12 +12,11 @@ from app.engines.interface import EndedInstance
 from app.engines.wrappers.outline import wrapper_definition
 from app.errors import VariantryError
 from app.experiments.later_steps import earlier_experiments
-from app.experiments.store import find_experiment, locked_experiment
+from app.experiments.store import find_experiment, is_live, locked_experiment
 from app.routing.completions import Completion, complete
 from app.routing.start_outbox import change_outcome, lock_processes, record_started
 from app.runtime import now
 from models import Collection, Instance, db, writing
-from models.experiments import OPEN_STATES
 from models.instance_rows import (
     InstanceRow,
     stored_rows,
@@ -36,7 +35,7 @@ def collect(experiment_id: int) -> None:
 
     If the engine fails, the error is stored rather than raised, and the ends that were read before it are kept.
     """
-    if find_experiment(experiment_id).state in OPEN_STATES:
+    if is_live(experiment := find_experiment(experiment_id)) or experiment.learning_due_at:
         for source in _sources(experiment_id):
             _collect(source)
 

@@ -33,12 +33,12 @@ def with_rules(setup: Setup, experiment: Experiment, codebook: Codebook, previou
     )
 
 
-def with_attributes(rows: Experience, experiment_id: int, ids: Ints, codebook: Codebook) -> Experience:
+def with_attributes(rows: Experience, experiment_id: int, ids: Ints, codebook: Codebook, variants: int) -> Experience:
     """Add what the learner needs to sort these instances into any rules. Their `ids` rise."""
     if not codebook.attributes:
         return rows
     attributes = codebook.table(_keys(experiment_id, ids, len(codebook.attributes)), lambda rows: _values(ids[rows]))
-    shares = drawn_shares(experiment_id, rows.batch, rows.segment) if rows.shares is None else rows.shares
+    shares = drawn_shares(experiment_id, rows.batch, rows.segment, variants) if rows.shares is None else rows.shares
     return replace(rows, segment=0 * rows.segment, attributes=attributes, shares=shares)
 
 

@@ -19,6 +19,8 @@ from app.experience.units import unit_columns, with_units
 from app.experience.windows import read_windows
 from app.experiments.design import Design
 from app.experiments.metrics import awaited_reports, stored_value
+from app.experiments.policies import first_holdout_batch
+from app.experiments.store import policy_in_force
 from app.learning.data.experience import Experience, Status
 from app.learning.data.metric import Metric
 from app.learning.data.setup import Setup, Verdict
@@ -40,6 +42,7 @@ def learning_setup(experiment: Experiment, design: Design, previous: Verdict | N
     latest_policies = select(BatchPolicy.number, BatchPolicy.allocation).where(
         BatchPolicy.experiment_id == experiment.id, BatchPolicy.number > experiment.batch - POLICIES_CHECKED
     )
+    policy = policy_in_force(experiment)
     return Setup(
         variants=design.variants,
         default=design.default,
@@ -49,19 +52,23 @@ def learning_setup(experiment: Experiment, design: Design, previous: Verdict | N
         guardrails=design.settings.guardrails,
         working_time=design.has_calendar,
         deadline=design.deadline,
-        automatic=design.automatic,
-        final=experiment.state == "cool_off",
+        automatic=design.automatic or bool(policy and policy.until_next),
+        final=experiment.state != "running",
         batch_size=design.settings.batch_size,
         shared_capacity=design.settings.shared_capacity,
         metrics=design.metrics,
         previous=previous,
-        policies={number: np.array(table) for number, table in db.session.execute(latest_policies)},
+        added=design.added,
+        retired=design.retired,
+        holdout_since=first_holdout_batch(experiment),
+        policies={number: np.array(design.fitted(table)) for number, table in db.session.execute(latest_policies)},
     )
 
 
 def read_experience(
     experiment_id: int,
     as_of: datetime,
+    variants: int,
     slots: int = 0,
     steps: tuple[LaterStep, ...] = (),
     metrics: Sequence[Metric] = (),
@@ -96,8 +103,8 @@ def read_experience(
                 later=read_later(steps, experiment_id, columns["id"], as_of) if steps else None,
                 window=read_windows(experiment_id, columns["started"]) if in_windows else None,
             )
-            rows = with_units(rows, experiment_id, columns)
-            yield with_attributes(rows, experiment_id, columns["id"], codebook) if codebook else rows
+            rows = with_units(rows, experiment_id, columns, variants)
+            yield with_attributes(rows, experiment_id, columns["id"], codebook, variants) if codebook else rows
 
 
 def _experience_query(experiment_id: int, present: int) -> Select[*tuple[Any, ...]]:

@@ -8,7 +8,7 @@ from sqlalchemy import case, func, select
 from sqlalchemy.orm import aliased
 
 from app.experiments import tallies
-from app.experiments.design import design_of, settings_of
+from app.experiments.design import Design, design_of
 from app.experiments.later_steps import later_experiments
 from app.learning.data.arrays import Floats, Ints
 from app.learning.later.step import NOT_REACHED, UNRECORDED, LaterStep
@@ -70,7 +70,7 @@ def _step(later: Experiment, link: StepLink) -> StoredStep:
     first_id = db.session.scalar(select(func.min(Experiment.id)).filter_by(process_id=later.process_id))
     return StoredStep(
         name=later.process.key,
-        policy=_policy(later, design.default, design.segments.count),
+        policy=_policy(later, design),
         usual=design.default if first_id == later.id else None,
         process_id=later.process_id,
         experiment_id=later.id,
@@ -78,14 +78,14 @@ def _step(later: Experiment, link: StepLink) -> StoredStep:
     )
 
 
-def _policy(later: Experiment, default: int, segments: int) -> Floats:
+def _policy(later: Experiment, design: Design) -> Floats:
     """Return the later step's probabilities as last approved or decided.
 
     The default that is served between batches is ignored, because it is temporary.
     """
-    certain = np.eye(len(settings_of(later).variants))
+    certain = np.eye(len(design.variants))
     if later.state == "decided" and later.winners:
         return certain[later.winners]
     if later.state == "stopped" or not later.batch:
-        return certain[[default] * segments]
-    return np.array(db.session.get_one(BatchPolicy, (later.id, later.batch)).allocation)
+        return certain[[design.default] * design.segments.count]
+    return np.array(design.fitted(db.session.get_one(BatchPolicy, (later.id, later.batch)).allocation))

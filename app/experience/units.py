@@ -24,8 +24,8 @@ def unit_columns(experiment_id: int) -> list[ColumnElement[Any]]:
     ]
 
 
-def with_units(rows: Experience, experiment_id: int, columns: dict[str, NDArray[Any]]) -> Experience:
+def with_units(rows: Experience, experiment_id: int, columns: dict[str, NDArray[Any]], variants: int) -> Experience:
     if "unit" not in columns:
         return rows
-    shares = drawn_shares(experiment_id, columns["drawn_batch"], columns["drawn_segment"])
+    shares = drawn_shares(experiment_id, columns["drawn_batch"], columns["drawn_segment"], variants)
     return replace(rows, unit=columns["unit"], unit_batch=columns["drawn_batch"], shares=shares)

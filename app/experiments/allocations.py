@@ -46,20 +46,21 @@ def allocation_table(design: Design, rows: Sequence[AllocationRow]) -> Allocatio
     table: dict[int, list[float]] = {}
     for segment, row, path in by_segment(design, rows, "allocation"):
         field = f"{path}.probabilities"
-        for key in row.probabilities:
-            variant_index(design, key, field)
-        if missing := [key for key in design.variants if key not in row.probabilities]:
+        for key, share in row.probabilities.items():
+            (_active_index if share else variant_index)(design, key, field)
+        given = dict.fromkeys(design.settings.retired_variants, 0.0) | row.probabilities
+        if missing := [key for key in design.variants if key not in given]:
             raise InvalidInput(f"The variant {missing[0]!r} has no probability", field)
         if abs((total := math.fsum(row.probabilities.values())) - 1) > SUM_TOLERANCE:
             raise InvalidInput(f"Must sum to 1, not {total:.7g}", field)
-        table[segment] = [row.probabilities[key] for key in design.variants]
+        table[segment] = [given[key] for key in design.variants]
     require_every_segment(design, table, "allocation")
     return [table[segment] for segment in range(design.segments.count)]
 
 
 def chosen_winners(design: Design, rows: Sequence[WinnerRow]) -> dict[int, int]:
     return {
-        segment: variant_index(design, row.variant, f"{path}.variant")
+        segment: _active_index(design, row.variant, f"{path}.variant")
         for segment, row, path in by_segment(design, rows, "winners")
     }
 
@@ -93,3 +94,9 @@ def variant_index(design: Design, key: str, field: str) -> int:
     if key not in design.variants:
         raise InvalidInput(f"{key[:200]!r} is not one of the variants: {', '.join(design.variants)}", field)
     return design.variants.index(key)
+
+
+def _active_index(design: Design, key: str, field: str) -> int:
+    if key in design.settings.retired_variants:
+        raise InvalidInput(f"The variant {key!r} is retired", field)
+    return variant_index(design, key, field)

@@ -8,6 +8,7 @@ from app.runtime import now
 from models import AuditEntry, Experiment, db
 
 SCHEDULER = "scheduler"
+GUARDRAIL = "guardrail"
 AUTOMATIC_APPROVAL = "automatic approval"
 
 

@@ -66,6 +66,26 @@ class Design:
         """Return the design with these rules as its segments, or with one for all cases. Declared segments stay."""
         return replace(self, segments=RuleList(self.settings.context, rules)) if self.has_rules else self
 
+    def with_variants(self, count: int) -> Self:
+        """Return the design as it was with only its first variants, before the others were added."""
+        if count >= len(self.variants):
+            return self
+        settings = self.settings.model_copy(update={"variants": self.settings.variants[:count]})
+        return replace(self, settings=settings, variants=self.variants[:count])
+
+    def fitted(self, table: list[list[float]]) -> list[list[float]]:
+        """Return a table of shares with one column for each variant. Those that were added since it get no share."""
+        count = len(self.variants)
+        return [(row + [0.0] * count)[:count] for row in table] if table and len(table[0]) != count else table
+
+    @cached_property
+    def added(self) -> tuple[int, ...]:
+        return tuple(index for index, key in enumerate(self.variants) if key in self.settings.added_variants)
+
+    @cached_property
+    def retired(self) -> tuple[int, ...]:
+        return tuple(index for index, key in enumerate(self.variants) if key in self.settings.retired_variants)
+
     @cached_property
     def continuous(self) -> list[ContinuousParameter]:
         return [

@@ -11,7 +11,7 @@ from app.experiments.parameter_settings import FINEST, ParameterRange
 from app.learning.parameters.noise import Gaussian
 from app.learning.parameters.parameter import first_scale
 from app.wording import number_text
-from models import BatchPolicy, Experiment, db
+from models import BatchPolicy, db
 
 # These are one segment's means and scales, by variant and parameter name. Fixed parameters have none.
 type Gaussians = dict[str, dict[str, Gaussian]]
@@ -27,7 +27,8 @@ def approved_gaussians(experiment_id: int, design: Design, batch: int) -> list[G
         scale = first_scale(each.range.initial, each.range.min, each.range.max)
         first.setdefault(each.variant, {})[each.name] = Gaussian(mean=each.range.initial, scale=scale)
     stored = select(BatchPolicy.parameters).filter_by(experiment_id=experiment_id, number=batch)
-    return (db.session.scalar(stored) if first else None) or [first] * design.segments.count
+    approved = db.session.scalar(stored) if first else None
+    return [first | own for own in approved] if approved else [first] * design.segments.count
 
 
 def values_without_noise(design: Design, variant: int, gaussians: Gaussians) -> Values:
@@ -73,23 +74,16 @@ def checked_scale(declared: ParameterRange, scale: float, field: str) -> float:
     return scale
 
 
-def decide_values(
-    experiment: Experiment, design: Design, proposed: list[Gaussians], rows: Sequence[WinnerRow]
-) -> list[dict[str, Values]]:
-    """Store the parameter values of each segment's winner, and return each segment's details for the audit trail."""
-    winners = experiment.winners or []
-    means = proposed or approved_gaussians(experiment.id, design, experiment.batch)
-    suggested = [values_without_noise(design, winner, own) for winner, own in zip(winners, means, strict=True)]
+def decided_values(
+    design: Design, winners: Sequence[int], suggested: Sequence[Values], rows: Sequence[WinnerRow]
+) -> list[Values]:
+    """Return the parameter values of each segment's winner: the suggested ones, with the edits in these rows."""
     decided = [dict(values) for values in suggested]
     for segment, row, path in by_segment(design, rows, "winners"):
         for name, value in (row.parameters or {}).items():
             field = f"{path}.parameters.{name}"
             decided[segment][name] = checked_value(_declared(design, winners[segment], name, field), value, field)
-    experiment.decided_values = decided if any(decided) else None
-    return [
-        ({"parameters": after} if after else {}) | ({"proposed_parameters": before} if before != after else {})
-        for before, after in zip(suggested, decided, strict=True)
-    ]
+    return decided
 
 
 def hardly_differ(first: Sequence[Gaussians], second: Sequence[Gaussians]) -> bool:
@@ -104,7 +98,8 @@ def largest_move(design: Design, first: Sequence[Gaussians], second: Sequence[Ga
     moves = (
         abs(a[each.variant][each.name]["mean"] - b[each.variant][each.name]["mean"]) / each.range.span
         for each in design.continuous
-        for a, b in zip(first, second, strict=True)
+        for a, b in zip(first, second, strict=False)
+        if each.variant in b
     )
     return max(moves, default=0.0)
 

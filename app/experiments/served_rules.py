@@ -7,16 +7,15 @@ from models import BatchPolicy, Experiment, db
 from models.instance_rows import NewInstanceRow
 from models.instances import NO_BATCH, Reason
 
-BY_RULE: tuple[Reason, ...] = ("batch", "decided")  # For any other reason, all cases get the default.
+BY_RULE: tuple[Reason, ...] = ("batch", "decided", "holdout")  # For any other reason, all cases get the default.
 
 
 class ServedRules(dict[tuple[int, int], list[Segment]]):
-    """A cache of the rules by experiment id and batch, where NO_BATCH stands for the decision. They never change."""
+    """A cache of the rules by experiment id and batch, where NO_BATCH has those of all its decisions."""
 
     def __missing__(self, key: tuple[int, int]) -> list[Segment]:
         experiment_id, batch = key
-        decided = select(Experiment.rules).filter_by(id=experiment_id)
-        self[key] = (db.session.scalar(decided) if batch == NO_BATCH else batch_rules(*key)) or [{}]
+        self[key] = (_decided_rules(experiment_id) if batch == NO_BATCH else batch_rules(*key)) or [{}]
         return self[key]
 
     def around(self, row: NewInstanceRow) -> list[Segment]:
@@ -25,6 +24,11 @@ class ServedRules(dict[tuple[int, int], list[Segment]]):
 
     def of(self, row: NewInstanceRow) -> Segment:
         return self.around(row)[row["segment"] or 0] if row["reason"] in BY_RULE else {}
+
+
+def _decided_rules(experiment_id: int) -> list[Segment]:
+    stored = db.session.execute(select(Experiment.past_rules, Experiment.rules).filter_by(id=experiment_id)).first()
+    return [rule for rules in stored or () for rule in rules or ()]
 
 
 def batch_rules(experiment_id: int, number: int) -> list[Segment] | None:

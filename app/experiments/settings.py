@@ -174,6 +174,8 @@ class StoredSettings(ExperimentSettings):
     """
 
     name: Name
+    added_variants: list[Name] = Field(default_factory=list, exclude_if=lambda keys: not keys)
+    retired_variants: list[Name] = Field(default_factory=list, exclude_if=lambda keys: not keys)
 
     @property
     def sent_attributes(self) -> list[str]:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select, update
 
 from app.errors import Conflict, NotFound
 from models import BatchPolicy, Experiment, Process, Proposal, db, writing
-from models.experiments import State
+from models.experiments import OPEN_STATES, State
 from models.units import binds_units
 
 _STATE_WORDS = {"running": "running", "cool_off": "in cool-off", "decided": "decided", "stopped": "stopped"}
@@ -72,6 +72,19 @@ def require_state(experiment: Experiment, *states: State) -> None:
     if experiment.state not in states:
         needed = " or ".join(_STATE_WORDS[state] for state in states)
         raise Conflict(f"The experiment is {_STATE_WORDS[experiment.state]}; for this it must be {needed}", "state")
+
+
+def is_live(experiment: Experiment) -> bool:
+    """Whether it is open, or its decision is being served."""
+    if experiment.state == "decided":
+        return latest_experiment(experiment.process_id) is experiment
+    return experiment.state in OPEN_STATES
+
+
+def require_live(experiment: Experiment) -> None:
+    require_state(experiment, *OPEN_STATES, "decided")
+    if not is_live(experiment):
+        raise Conflict("A newer experiment routes this process, so this one's decision is no longer served", "state")
 
 
 def schedule_learning_by(connection: Connection, experiment_id: int, at: datetime) -> None:

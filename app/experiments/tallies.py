@@ -117,6 +117,12 @@ def arrivals(experiment_id: int, first_batch: int) -> tuple[int, dict[Miss, int]
     return in_batches, dict(zip(MISSES, missed, strict=True))
 
 
+def cases_since(experiment_id: int, first_batch: int) -> int:
+    """Return how many cases the batches from this one on have routed, void ones aside."""
+    cases = select(func.sum(Tally.started - Tally.void)).filter_by(experiment_id=experiment_id)
+    return int(db.session.scalar(cases.where(Tally.batch >= first_batch)) or 0)
+
+
 def activity(experiment_id: int, *, in_batches: bool) -> int:
     """Return the count of changes. If it is the same as at the last learning run, nothing has been reported.
 

@@ -14,6 +14,7 @@ from app.experiments.histories import find_history, source_quantiles
 from app.experiments.later_steps import prepare_link, store_link
 from app.experiments.settings import NewExperiment
 from app.experiments.store import find_process, latest_experiment, new_revision
+from app.proposals.content import supersede_open_proposal
 from app.runs.first_proposal import propose_even_split
 from app.runtime import now
 from models import Experiment, Process, writing
@@ -32,6 +33,9 @@ def create_experiment(process_key: str, new: NewExperiment, actor: str) -> Exper
         process = find_process(process_key)
         if (previous := latest_experiment(process.id)) and previous.state in OPEN_STATES:
             raise Conflict(f"Experiment {previous.id} is still open on this process; decide or stop it", "process")
+        if previous and previous.state == "decided":  # Its decision is no longer served, so there is nothing to watch.
+            previous.batch_in_force, previous.learning_due_at = False, None
+            supersede_open_proposal(previous)
         if new.history.id:
             find_history(new.history.id, locked=True)  # It may have been deleted since it was read.
         experiment = Experiment(

@@ -102,8 +102,10 @@ def segments_of(content: ProposalContent) -> list[Segment]:
 
 
 def proposed_design(proposal: Proposal) -> Design:
-    """The experiment's design, with the segments that this proposal's rows stand for."""
+    """The experiment's design, with the segments and variants that this proposal has."""
     design = design_of(find_experiment(proposal.experiment_id))
+    if design.added:
+        design = design.with_variants(len(content_of(proposal)["allocation"][0]["probabilities"]))
     return design.with_rules(segments_of(content_of(proposal))) if design.has_rules else design
 
 
@@ -127,10 +129,13 @@ def previous_content(experiment_id: int, design: Design, as_of: datetime) -> Pro
 
 def verdict_of(content: ProposalContent, design: Design) -> Verdict:
     rows = content["allocation"]
+    met_all = len(rows[0]["probabilities"]) == len(
+        design.variants
+    )  # No winner has beaten a variant that was added since.
     return Verdict(
         recommended=np.array([design.variants.index(row["recommended"]) for row in rows]),
         confidence=np.array([row["confidence"] for row in rows]),
-        winner=np.array([design.variants.index(row["winner"]) if row["winner"] else -1 for row in rows]),
+        winner=np.array([design.variants.index(row["winner"]) if row["winner"] and met_all else -1 for row in rows]),
         proven=is_proven(content),
         changes=sum(evidence["changed"] for row in rows for evidence in row["evidence"].values()),
     )
@@ -181,11 +186,11 @@ def says_the_same(first: ProposalContent, second: ProposalContent) -> bool:
             for row in content["allocation"]
         ] + [is_proven(content)]
 
-    if segments_of(first) != segments_of(second):
+    if segments_of(first) != segments_of(second) or verdicts(first) != verdicts(second):
         return False
     shift = np.abs(np.subtract(proposed_table(first), proposed_table(second))).max()
     moved = not hardly_differ(proposed_gaussians(first), proposed_gaussians(second))
-    return bool(shift < NOTICEABLE_SHIFT) and not moved and verdicts(first) == verdicts(second)
+    return bool(shift < NOTICEABLE_SHIFT) and not moved
 
 
 def is_flagged(row: ProposalRow) -> bool:

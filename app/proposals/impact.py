@@ -1,16 +1,14 @@
 """What following a proposal's recommendations gains over serving the default to all, in time and in money."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NotRequired, TypedDict
-
-from sqlalchemy import select
 
 from app.experiments import tallies
 from app.experiments.design import Design
+from app.experiments.pace import cases_per
 from app.learning.advice import Advice
 from app.learning.report.impact import Interval
 from app.wording import duration_text, named_duration_text, rounded_text
-from models import Instance, db
 
 YEAR = timedelta(days=365.25)
 
@@ -33,14 +31,34 @@ class Impact(TypedDict):
     money_per_year: NotRequired[Estimate]
 
 
+class Realised(TypedDict):
+    """What the decision has gained over serving the default to all, measured against its holdout.
+
+    `time_saved` is in seconds per case, over all `cases` since the decision. `money` is for all of them together.
+    """
+
+    as_of: str
+    cases: int
+    time_saved: Estimate
+    money: NotRequired[Estimate]
+
+
 def impact_of(experiment_id: int, design: Design, advice: Advice) -> Impact | None:
     if advice.time_saved is None or design.scale is None:
         return None
     impact = Impact(time_saved=_scaled(advice.time_saved), horizon=design.scale.far_tail, proven=advice.verdict.proven)
-    if (cost := design.settings.cost_per_day) is not None and (cases := _cases_per_year(experiment_id)):
+    if (cost := design.settings.cost_per_day) is not None and (cases := cases_per(YEAR, experiment_id)):
         impact["cases_per_year"] = cases
         impact["money_per_year"] = _scaled(advice.time_saved, cases * cost / design.time.day.total_seconds())
     return impact
+
+
+def realised_of(experiment_id: int, design: Design, saved: Interval, first_batch: int, as_of: datetime) -> Realised:
+    cases = tallies.cases_since(experiment_id, first_batch)
+    realised = Realised(as_of=as_of.isoformat(), cases=cases, time_saved=_scaled(saved))
+    if (cost := design.settings.cost_per_day) is not None:
+        realised["money"] = _scaled(saved, cases * cost / design.time.day.total_seconds())
+    return realised
 
 
 def impact_sentence(impact: Impact, working: bool = False) -> str:
@@ -55,13 +73,3 @@ def impact_sentence(impact: Impact, working: bool = False) -> str:
 
 def _scaled(interval: Interval, factor: float = 1) -> Estimate:
     return Estimate(estimate=factor * interval.estimate, low=factor * interval.low, high=factor * interval.high)
-
-
-def _cases_per_year(experiment_id: int) -> float | None:
-    """The pace of the experiment's traffic, between batches too. It is unknown while all cases started at once."""
-    starts = select(Instance.started_at).filter_by(experiment_id=experiment_id).limit(1)
-    first, last = (db.session.scalar(starts.order_by(order)) for order in (Instance.id, Instance.id.desc()))
-    if first is None or last is None or last <= first:
-        return None
-    counts = tallies.counts(experiment_id)
-    return (counts["started"] - counts["void"]) * (YEAR / (last - first))

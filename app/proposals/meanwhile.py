@@ -36,8 +36,15 @@ def require_answerable(experiment: Experiment, proposal: Proposal) -> None:
     if proposal.status in ("approved", "rejected"):
         raise Conflict(f"This proposal was already {proposal.status}")
     if proposal.after_batch != experiment.batch:
-        approved = find_proposal(db.session.get_one(BatchPolicy, (experiment.id, experiment.batch)).proposal_id)
+        policy = db.session.get_one(BatchPolicy, (experiment.id, experiment.batch))
+        if (approved := find_proposal(policy.proposal_id)).after_batch + 1 != policy.number:
+            raise Conflict(f"Meanwhile, batch {policy.number} changed what is served; read the latest proposal")
         raise Conflict(f"Meanwhile, {answer_text(approved)}, as batch {experiment.batch}; read the latest proposal")
+
+
+def require_none_retired(design: Design, table: AllocationTable) -> None:
+    if key := next((design.variants[each] for each in design.retired if any(row[each] for row in table)), None):
+        raise Conflict(f"Meanwhile, “{key}” was retired; read the latest proposal")
 
 
 def require_no_new_flag(design: Design, proposal: Proposal, table: AllocationTable) -> None:

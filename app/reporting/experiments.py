@@ -1,16 +1,19 @@
 """Experiments as the API and the console show them."""
 
 from datetime import datetime
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict, cast
 
 from sqlalchemy import ColumnElement, select
 
 from app.experiments import tallies
 from app.experiments.context.segments import Segment
 from app.experiments.design import design_of, settings_of
+from app.experiments.pace import suggested_batch_size
 from app.experiments.parameters import Values
 from app.experiments.store import find_process, open_proposal, policy_in_force
 from app.paging import Page, PageQuery, paged
+from app.proposals.impact import Realised
+from app.reporting.waiting import WaitingFor, waiting_for
 from models import Experiment, Window, db
 from models.experiments import OPEN_STATES, State
 
@@ -19,6 +22,7 @@ class BatchProgress(TypedDict):
     number: int
     size: int
     admitted: int
+    until_next: bool
 
 
 class WindowView(TypedDict):
@@ -51,7 +55,12 @@ class ExperimentView(TypedDict):
     batch: BatchProgress | None
     window: WindowView | None  # With shared capacity, the latest one.
     open_proposal_id: int | None
+    waiting_for: WaitingFor | None  # What a person is needed for.
+    suggested_batch_size: int | None  # While it runs: enough for a week of its traffic.
+    final_proposal_expected_at: datetime | None  # In cool-off, once a run has worked it out.
     winners: list[WinnerView] | None
+    holdout: float | None
+    realised: Realised | None
 
 
 def experiment_view(experiment: Experiment) -> ExperimentView:
@@ -73,12 +82,19 @@ def experiment_view(experiment: Experiment) -> ExperimentView:
         settings=settings_of(experiment).model_dump(mode="json"),
         history=HistoryView(id=experiment.history_id, observe=experiment.observe, quantiles=experiment.quantiles),
         counts=tallies.counts(experiment.id),
-        batch=BatchProgress(number=policy.number, size=policy.size, admitted=tallies.admitted_by(policy))
-        if policy
+        batch=BatchProgress(
+            number=policy.number, size=policy.size, admitted=tallies.admitted_by(policy), until_next=policy.until_next
+        )
+        if policy and policy.holdout is None
         else None,
         window=_latest_window(experiment),
         open_proposal_id=proposal.id if proposal else None,
+        waiting_for=waiting_for(experiment),
+        suggested_batch_size=suggested_batch_size(experiment.id) if experiment.state == "running" else None,
+        final_proposal_expected_at=None if proposal else experiment.final_expected_at,
         winners=winners,
+        holdout=policy.holdout if policy else None,
+        realised=cast(Realised | None, experiment.realised),
     )
 
 

@@ -177,7 +177,9 @@ def _experience(experiment: Experiment) -> Iterator[bytes]:
     design = design_of(experiment)
     codebook = Codebook(design)
     setup = replace(learning_setup(experiment, design), is_number=codebook.is_number)
-    experience = read_experience(experiment.id, now(), metrics=setup.metrics, codebook=codebook, time=design.time)
+    experience = read_experience(
+        experiment.id, now(), len(design.variants), metrics=setup.metrics, codebook=codebook, time=design.time
+    )
     examples = (text for rows in experience for text in vw_text.examples(setup, rows))
     return iter(lambda: "".join(islice(examples, PART_ROWS)).encode(), b"")
 

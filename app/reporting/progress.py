@@ -77,6 +77,7 @@ def batch_shares(experiment_id: int, design: Design, number: int) -> list[Alloca
 def _shares(design: Design, rules: list[Segment] | None, allocation: AllocationTable) -> list[AllocationTable]:
     """A segment has several rows if the batch's rules divided its cases."""
     overlaps = design.segments.overlaps(design.with_rules(rules).segments)
+    allocation = design.fitted(allocation)
     return [[allocation[row] for row in rows] for rows in overlaps]
 
 

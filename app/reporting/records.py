@@ -44,6 +44,8 @@ class PolicyView(TypedDict):
     approved_at: datetime
     approved_by: str
     batch_size: int
+    until_next: bool
+    holdout: float | None  # Only if it serves a decision.
     admitted: int
     allocation: list[PolicyRow]
 
@@ -62,7 +64,7 @@ class RunView(TypedDict):
 
 
 class RunResult(RunView):
-    """`proposal` is null while observing, and in cool-off while instances still run; `note` says which."""
+    """`proposal` is null while observing, and in cool-off while running instances could change it. See `note`."""
 
     proposal: ProposalView | None
 
@@ -100,6 +102,7 @@ def open_proposal_view(experiment_id: int) -> ProposalView:
 
 def policy_view(policy: BatchPolicy, design: Design | None = None) -> PolicyView:
     design = (design or design_of(find_experiment(policy.experiment_id))).with_rules(policy.rules)
+    design = design.with_variants(len(policy.allocation[0]))
     rows = [
         PolicyRow(segment=segment, probabilities=dict(zip(design.variants, row, strict=True)))
         for segment, row in zip(design.segments.labels, policy.allocation, strict=True)
@@ -114,6 +117,8 @@ def policy_view(policy: BatchPolicy, design: Design | None = None) -> PolicyView
         approved_at=policy.approved_at,
         approved_by=policy.approved_by,
         batch_size=policy.size,
+        until_next=policy.until_next,
+        holdout=policy.holdout,
         admitted=tallies.admitted_by(policy),
         allocation=rows,
     )

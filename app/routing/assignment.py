@@ -135,17 +135,21 @@ def _new_row(
     segment = segments.find(context)
     if isinstance(unit := _unit_of(plan, start), InvalidInput):
         raise unit
-    usual = Choice(*plan.choose(start.key, segment, admitted))
-    if rota and segment is not None and usual.reason == "batch":
-        usual = Choice(*rota.choose(started_at, segment), "batch")
+    usual = Choice(*plan.choose(start.key, unit, segment, admitted))
+    if rota and segment is not None and plan.is_drawn(usual.reason):
+        variant, probability = rota.choose(started_at, segment)
+        usual = Choice(variant, probability, plan.drawn_reason(variant, segment))
     variant, probability, reason, drawn_batch, drawn_segment = units.choose(unit, segment, usual)
     attributes, attribute_keys = plan.stored_attributes(context)
     values, draws = choose_values(plan, start.key, segment, variant, reason)
+    batch = plan.latest_batch if plan.is_drawn(reason) else NO_BATCH
+    if segment is not None and reason == "decided" and batch == NO_BATCH:
+        segment += plan.past_rules
     return {
         "process_id": plan.process_id,
         "key": start.key,
         "experiment_id": plan.experiment_id,
-        "batch": plan.batch.number if plan.batch and reason == "batch" else NO_BATCH,
+        "batch": batch,
         "segment": segment,
         "variant": variant,
         "probability": probability,

@@ -15,10 +15,10 @@ def choose_values(
         return None, None
     if segment is None or reason == "stopped":
         return values_without_noise(plan.design, variant, {}), None
-    if plan.decided_values:
+    if plan.decided_values and not plan.is_drawn(reason):
         return plan.decided_values[segment], None
     values, draws = values_without_noise(plan.design, variant, plan.gaussians[segment]), {}
-    if reason == "batch":
+    if plan.is_drawn(reason):
         for name, each in declared.parameters.items():
             if each.span:
                 gaussian = plan.gaussians[segment][declared.key][name]

@@ -13,7 +13,7 @@ from app.experiments.context.attributes import packed_keys
 from app.experiments.design import Design, design_of
 from app.experiments.later_steps import Followers, followers_of
 from app.experiments.parameters import Gaussians, Values, approved_gaussians
-from app.experiments.served_rules import ServedRules
+from app.experiments.served_rules import BY_RULE, ServedRules
 from app.experiments.store import find_experiment, find_process, latest_experiment, no_such_process, policy_in_force
 from app.routing.instances import InstanceView, instance_view
 from app.runtime import per_app
@@ -32,6 +32,7 @@ class Batch:
     number: int
     size: int
     allocation: AllocationTable
+    is_limited: bool  # Otherwise it serves on beyond its size.
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Plan:
     latest_batch: int  # Its number, even if it is no longer in force.
     latest_allocation: AllocationTable  # Its shares. Empty before the first batch.
     winners: list[int] | None
+    past_rules: int  # The rules of earlier decisions. A decided instance counts its own rule from there on.
     # These are each segment's last approved ones. Their means are still served between batches.
     gaussians: list[Gaussians]
     decided_values: list[Values] | None
@@ -76,7 +78,7 @@ class Plan:
         stored = [attribute.stored(context.get(name)) for name, attribute in attributes.items()]
         return stored, packed_keys(attributes.values(), stored)
 
-    def choose(self, key: str, segment: int | None, admitted: int) -> tuple[int, float, Reason]:
+    def choose(self, key: str, unit: str | None, segment: int | None, admitted: int) -> tuple[int, float, Reason]:
         """Return the variant, the probability that it was served with, and the reason."""
         default = self.design.default
         if self.state in ("stopped", "cool_off"):
@@ -85,14 +87,25 @@ class Plan:
             return default, 1.0, "observing"
         if segment is None:
             return default, 1.0, "unknown_segment"
-        if self.state == "decided" and self.winners:
+        if self.batch is None and self.winners:
             return self.winners[segment], 1.0, "decided"
-        if self.batch is None or (admitted >= self.batch.size and not self.design.automatic):
+        if self.batch is None or (self.batch.is_limited and admitted >= self.batch.size):
             return default, 1.0, "no_batch"
         probabilities = self.batch.allocation[segment]
         edges = list(accumulate(probabilities))
-        variant = bisect_right(edges, self.draw(key, "variant") * edges[-1])
-        return variant, probabilities[variant], "batch"
+        # A holdout binds no unit to what it got before the decision, so it is drawn by the unit's name.
+        lot = self.draw(unit, "holdout") if self.winners and unit else self.draw(key, "variant")
+        variant = bisect_right(edges, lot * edges[-1])
+        return variant, probabilities[variant], self.drawn_reason(variant, segment)
+
+    def drawn_reason(self, variant: int, segment: int) -> Reason:
+        if not self.winners:
+            return "batch"
+        return "decided" if variant == self.winners[segment] else "holdout"
+
+    def is_drawn(self, reason: Reason) -> bool:
+        """Whether a case with this reason got its variant from the batch policy, so that it can be learned from."""
+        return self.batch is not None and reason in BY_RULE
 
     def draw(self, key: str, purpose: str) -> float:
         """Return a uniform number in (0, 1) that depends only on the instance's key and the experiment's seed."""
@@ -123,6 +136,11 @@ def lock_plan(connection: Connection, process_key: str) -> Plan:
     return plan
 
 
+def _batch(design: Design, policy: BatchPolicy) -> Batch:
+    is_limited = not (policy.until_next or design.automatic)
+    return Batch(policy.number, policy.size, design.fitted(policy.allocation), is_limited)
+
+
 def _load_plan(process_key: str, process_id: int, revision: int) -> Plan:
     experiment = latest_experiment(process_id)
     if experiment is None:
@@ -137,10 +155,11 @@ def _load_plan(process_key: str, process_id: int, revision: int) -> Plan:
         state=experiment.state,
         seed=experiment.seed,
         design=design,
-        batch=Batch(policy.number, policy.size, policy.allocation) if policy else None,
+        batch=_batch(design, policy) if policy else None,
         latest_batch=experiment.batch,
-        latest_allocation=latest.allocation if latest else [],
+        latest_allocation=design.fitted(latest.allocation) if latest else [],
         winners=experiment.winners,
+        past_rules=len(experiment.past_rules or ()),
         gaussians=approved_gaussians(experiment.id, design, experiment.batch),
         decided_values=experiment.decided_values,
         follows_id=find_process(design.settings.follows).id if design.settings.follows else None,

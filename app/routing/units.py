@@ -29,14 +29,17 @@ class Units:
     def __init__(self, connection: Connection, plan: Plan, names: Iterable[object]) -> None:
         self._plan = plan
         # What a unit got before the first batch is no part of the experiment, so it is still drawn afterwards.
-        self._bind = plan.state in ("running", "cool_off") and plan.latest_batch > 0
-        self._bind &= not plan.design.settings.shared_capacity  # A window must have the whole office on one variant.
+        by_case = not plan.design.settings.shared_capacity  # A window must have the whole office on one variant.
+        self._bind = by_case and plan.state in ("running", "cool_off") and plan.latest_batch > 0
+        self._is_holdout = by_case and plan.state == "decided"
         self.hashes = {name: plan.keyed_hash(name, "unit", size=7) for name in set(names) if isinstance(name, str)}
         wanted = list(self.hashes.values()) if self._bind else []
         self._bindings = latest_bindings(connection, plan.experiment_id, wanted) if wanted else {}
 
     def choose(self, name: str | None, segment: int | None, usual: Choice) -> Choice:
         """`usual` is what the case would get without a unit."""
+        if name is not None and self._is_holdout and self._plan.is_drawn(usual.reason):
+            return usual._replace(drawn_batch=self._plan.latest_batch, drawn_segment=segment)
         if name is None or not self._bind:
             return usual
         bound = self._bindings.get(self.hashes[name])
@@ -57,6 +60,8 @@ class Units:
     def _is_taken_out(self, variant: int, segment: int | None) -> bool:
         """Where the case's place in the last approved shares is unknown, a share of zero anywhere counts."""
         table = self._plan.latest_allocation
+        if variant in self._plan.design.retired:
+            return True
         if segment is None or (self._plan.design.has_rules and self._plan.batch is None):
             return variant != self._plan.design.default and not all(shares[variant] for shares in table)
         return not table[segment][variant]

@@ -3,6 +3,7 @@
 from app.experiments import tallies
 from app.proposals.content import content_of, latest_proposal
 from models import Experiment
+from models.experiments import OPEN_STATES
 
 RECENT_BATCHES = 2  # The latest batch may only just have begun, so the one before it counts too.
 FEW_CASES = 10
@@ -15,8 +16,8 @@ _WARNINGS: dict[tallies.Miss, tuple[float, str]] = {
     ),
     "no_batch": (
         0.25,
-        "arrived while no batch was open, so they got the default and teach nothing. Approve sooner or larger"
-        " batches, or turn on automatic approval.",
+        "arrived while no batch was open, so they got the default and teach nothing. Approve shares until the"
+        " next approval, or larger batches.",
     ),
 }
 
@@ -36,6 +37,8 @@ def owes_warning(experiment: Experiment) -> bool:
 
     That is worth a proposal of its own. If no case fits, the batch never fills and nothing else would bring one.
     """
+    if experiment.state not in OPEN_STATES:
+        return False
     if "unknown_segment" not in missed_case_warnings(experiment) or not (latest := latest_proposal(experiment.id)):
         return False
     _, words = _WARNINGS["unknown_segment"]

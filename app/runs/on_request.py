@@ -6,6 +6,7 @@ from datetime import datetime
 
 from app.engine_sync.collection import collect, engine_to_collect_from
 from app.engine_sync.connections import engine_slot
+from app.experiments.store import find_experiment, require_live
 from app.routing.clocks import require_past
 from app.runs.learning_run import learn
 from app.runs.lease import AlreadyLearning
@@ -19,6 +20,7 @@ def learn_on_request(experiment_id: int, as_of: datetime | None, actor: str) -> 
     Collecting happens in the request's thread, because the pool's few processes must not wait for an engine.
     """
     require_past(as_of, "as_of", now())
+    require_live(find_experiment(experiment_id))
     name = engine_to_collect_from(experiment_id)
     with engine_slot(name) if name in settings().engines else nullcontext():
         collect(experiment_id)

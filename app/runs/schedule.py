@@ -40,7 +40,9 @@ def claim_due(now: datetime) -> int | None:
 
 def learn_if_news(experiment_id: int, now: datetime) -> int | None:
     """Do a run if there is anything new to learn, and return its id."""
-    if not _has_news(find_experiment(experiment_id), now):
+    if not _has_news(experiment := find_experiment(experiment_id), now):
+        if experiment.state not in OPEN_STATES:
+            _leave_alone_once_over(experiment, now)
         return None
     try:
         return learn(experiment_id, now, audit.SCHEDULER, may_repeat=False)
@@ -54,20 +56,31 @@ def try_again_soon(experiment_id: int, now: datetime) -> None:
         schedule_learning_by(session.connection(), experiment_id, now + RETRY)
 
 
+def _leave_alone_once_over(closed: Experiment, now: datetime) -> None:
+    """A closed experiment stays on the schedule while it has a holdout, or batch instances that may yet end."""
+    if not awaited_instances(closed.id, design_of(closed), now):
+        with writing() as session:
+            session.execute(
+                update(Experiment).filter_by(id=closed.id, batch_in_force=False).values(learning_due_at=None)
+            )
+
+
 def _has_news(experiment: Experiment, now: datetime) -> bool:
-    if experiment.state not in OPEN_STATES:
-        return False
     design = design_of(experiment)
-    if experiment.state == "cool_off" and awaited_instances(experiment.id, design, now):
+    if experiment.state not in OPEN_STATES and (design.scale is None or experiment.learning_due_at is None):
         return False
-    if needs_proposal(experiment) or owes_warning(experiment):
-        return True
     last = db.session.scalar(
         select(LearningRun)
         .where(LearningRun.experiment_id == experiment.id, LearningRun.activity.is_not(None))
         .order_by(LearningRun.id.desc())
         .limit(1)
     )
+    # In cool-off every completion calls for a look, in case it is the last. Forecasts cost too much to repeat so often.
+    is_recent = last and now - last.started_at < timedelta(seconds=settings().learning_interval / 2)
+    if experiment.final_expected_at and is_recent and awaited_instances(experiment.id, design, now):
+        return False
+    if needs_proposal(experiment) or owes_warning(experiment):
+        return True
     activity = learning_activity(experiment) if design.scale else tallies.activity(experiment.id, in_batches=False)
     if activity != (last.activity if last else 0):
         return True

@@ -7,8 +7,8 @@ from sqlalchemy import func, select
 
 from app.experiments.design import Design
 from app.experiments.parameters import largest_move
-from app.experiments.store import policy_in_force, remark_on_units
-from app.experiments.tallies import admitted
+from app.experiments.policies import serving_policy
+from app.experiments.store import remark_on_units
 from app.learning.report.explanation import fault_text
 from app.proposals.content import content_of, proposed_design, proposed_gaussians, proposed_table
 from app.proposals.impact import impact_sentence
@@ -39,17 +39,17 @@ def _news(experiment: Experiment, design: Design, proposal: Proposal) -> Iterato
         return
     # Newer proposals replace the open one often; people hear once until someone acts.
     last_act = db.session.scalar(select(func.max(AuditEntry.id)).filter_by(experiment_id=experiment.id))
-    policy = policy_in_force(experiment)
+    policy = serving_policy(experiment)
     if proposal.kind == "final":
         yield "final_proposal_ready", last_act, "The final proposal is ready for your decision."
-    elif policy is None or admitted(db.session.connection(), experiment.id, policy.number) >= policy.size:
+    elif policy is None:
         until_then = f"Until then, every case gets {quoted(design.variants[design.default])}."
         yield (
             "proposal_waiting",
             last_act,
             f"A proposal waits for approval. {until_then}{remark_on_units(experiment.id)}",
         )
-    elif _shift(design, proposal, policy) >= URGENT_SHIFT:
+    elif len(policy.allocation[0]) < len(design.variants) or _shift(design, proposal, policy) >= URGENT_SHIFT:
         yield "proposal_waiting", f"{last_act}-early", "A proposal that differs much from the running batch waits."
 
 

@@ -7,7 +7,7 @@ def test_the_description_is_valid_and_covers_every_call(app):
     description = app.test_client().get("/openapi.json").json
 
     validate(description)
-    routes = {rule.rule for rule in app.url_map.iter_rules() if rule.rule.startswith("/api/")}
+    routes = {rule.rule.replace("path:", "") for rule in app.url_map.iter_rules() if rule.rule.startswith("/api/")}
     assert {path.replace("{", "<").replace("}", ">") for path in description["paths"]} == routes
 
 

@@ -40,6 +40,7 @@ STATED = [
         PATCH DELETE /experiments/*, DELETE /experiments/*/instances, PUT /experiments/*/bpmn,
         POST /experiments/*/cool-off, POST /experiments/*/resume, POST /experiments/*/stop,
         POST /experiments/*/decision, POST /experiments/*/learning-runs, POST /experiments/*/engine-starts/send-again,
+        POST /experiments/*/variants, POST /experiments/*/variants/*/retire, POST /experiments/*/rollback,
         POST /proposals/*/approve, POST /proposals/*/reject""",
     ),
     (

@@ -4,7 +4,7 @@ import pytest
 from app.experience import codebook, instances
 from app.learning.data.experience import Experience
 from app.learning.data.rules import Among, Between
-from app.runs import learning_run
+from app.runs import findings
 from tests.support.rules import LARGE, NORTH, OPEN, dictate, loan
 
 
@@ -13,14 +13,14 @@ def given(api, monkeypatch):
     """Does a run, and returns the setup and the instances that the learner was given."""
 
     def learn(experiment):
-        seen, advise = [], learning_run.advise
+        seen, advise = [], findings.advise
 
         def watched(setup, experience, *rest):
             seen.extend([setup, Experience.joined(list(experience))])
             return advise(setup, seen[1:], *rest)
 
         with monkeypatch.context() as patch:
-            patch.setattr(learning_run, "advise", watched)
+            patch.setattr(findings, "advise", watched)
             api.learn(experiment, 1000)
         return seen
 

@@ -22,7 +22,7 @@ def test_the_learner_reads_exactly_what_was_known_at_the_time(api, app, monkeypa
     routed = api.play(60, lambda each: FATES[int(each["key"][5:]) % 6], context=lambda i: {"size": i // 20})
 
     with app.app_context():
-        chunks = list(instances.read_experience(experiment, LONG_AGO + timedelta(seconds=50)))
+        chunks = list(instances.read_experience(experiment, LONG_AGO + timedelta(seconds=50), variants=2))
 
     expected = []
     for i, instance in enumerate(routed[:51]):

@@ -72,15 +72,15 @@ def test_nodes_share_batches_and_runs_and_each_change_holds_on_both(database_url
 
 PAUSE_EACH_RUN = """
 import pathlib, time
-from app.runs import learning_run
+from app.runs import findings
 
-def pause_then(*arguments, advise=learning_run.advise, **options):
+def pause_then(*arguments, advise=findings.advise, **options):
     pathlib.Path("half-way").touch()
     while not pathlib.Path("go-on").exists():
         time.sleep(0.02)
     return advise(*arguments, **options)
 
-learning_run.advise = pause_then
+findings.advise = pause_then
 """
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from app.jobs import scheduler
 from app.jobs.scheduler import learn_next
-from app.runs import learning_run
+from app.runs import findings
 from app.runs.schedule import claim_due, learn_if_news
 from app.runtime import now
 from tests.support.api import LONG_AGO, at
@@ -89,7 +89,7 @@ def test_cool_off_and_calling_it_off_each_lead_to_a_proposal(api, drain):
 
 def test_a_failed_run_is_visible_and_holds_up_no_other(api, drain, monkeypatch):
     broken = api.create(batch_size=1, variants=[{"key": "old"}, {"key": "broken"}])
-    sound, advise = api.create("tickets", batch_size=1), learning_run.advise
+    sound, advise = api.create("tickets", batch_size=1), findings.advise
     for experiment, process in ((broken, "loans"), (sound, "tickets")):
         api.approve(experiment)
         api.route("a", process)
@@ -99,7 +99,7 @@ def test_a_failed_run_is_visible_and_holds_up_no_other(api, drain, monkeypatch):
             raise MemoryError("no room")
         return advise(setup, *rest)
 
-    monkeypatch.setattr(learning_run, "advise", fail_for_one)
+    monkeypatch.setattr(findings, "advise", fail_for_one)
     drain()
 
     [failed] = listed(api, broken, "learning-runs")

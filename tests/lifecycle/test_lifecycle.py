@@ -76,14 +76,14 @@ def test_a_decision_needs_cool_off_and_a_winner_for_every_segment(api):
     assert "public" in api.post(path, {"winners": [gov]}, status=422)["detail"]
 
 
-def test_an_instance_that_never_ends_holds_up_the_final_proposal_only_until_its_reward_is_known(api):
+def test_instances_that_never_end_hold_up_the_final_proposal_only_until_their_rewards_are_known(api):
     experiment = api.create()
     api.approve(experiment)
-    api.route("stuck", started_at=at(0))
+    api.play(60, lambda instance: None)
     api.post(f"/experiments/{experiment}/cool-off")
 
-    assert api.learn(experiment, as_of=199) is None
-    assert api.learn(experiment, as_of=200)["kind"] == "final"
+    assert api.learn(experiment, as_of=60) is None
+    assert api.learn(experiment, as_of=260)["kind"] == "final"
 
 
 def test_calling_off_the_cool_off_does_not_revive_the_batch_or_the_final_proposal(api):

@@ -47,7 +47,7 @@ def test_a_unit_keeps_its_variant_on_another_node_in_another_segment_and_under_o
     assert column(again[:-1], "variant", "probability") == column(first, "variant", "probability")
     assert set(column(again, "reason", "batch")) == {("batch", 2)}
     with other_node.app_context():
-        [rows] = read_experience(experiment, now())
+        [rows] = read_experience(experiment, now(), variants=2)
         db.engine.dispose()
     assert rows.unit[:20].tolist() == rows.unit[20:40].tolist()
     assert rows.shares[:, 1] == pytest.approx([0.5] * 40 + [0.9])

@@ -8,7 +8,7 @@ import pytest
 from app.errors import Conflict
 from app.experience import instances
 from app.learning.data.experience import Status
-from app.runs import learning_run
+from app.runs import findings, learning_run
 from app.runs.lease import LEASE, AlreadyLearning, finish_run, leased_run
 from app.runtime import now
 from app.server.factory import create_app
@@ -53,7 +53,7 @@ def test_experience_holds_batch_instances_as_they_stood_with_the_served_probabil
     api.route("later", started_at=at(101))
 
     with app.app_context():
-        chunks = list(instances.read_experience(experiment, LONG_AGO + timedelta(seconds=100)))
+        chunks = list(instances.read_experience(experiment, LONG_AGO + timedelta(seconds=100), variants=2))
 
     def column(name):
         return np.concatenate([getattr(chunk, name) for chunk in chunks]).tolist()
@@ -103,13 +103,13 @@ def test_a_silent_run_is_taken_over_and_can_no_longer_write(api, app):
 
 
 def test_a_stop_during_a_run_wins(api, monkeypatch):
-    experiment, advise = api.create(approval="automatic"), learning_run.advise
+    experiment, advise = api.create(approval="automatic"), findings.advise
 
     def stop_then_advise(*arguments):
         api.post(f"/experiments/{experiment}/stop")
         return advise(*arguments)
 
-    monkeypatch.setattr(learning_run, "advise", stop_then_advise)
+    monkeypatch.setattr(findings, "advise", stop_then_advise)
 
     assert api.learn(experiment) is None
     assert api.route("a")["reason"] == "stopped"

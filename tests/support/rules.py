@@ -7,7 +7,7 @@ import numpy as np
 from app.experience.codebook import Codebook
 from app.learning.data.rules import ONE_RULE, first_match
 from app.learning.learner import advise
-from app.runs import learning_run
+from app.runs import findings
 
 OPEN = {"amount": {"type": "number"}, "branch": {"type": "category"}}
 BRANCHES = ["Leeds", "York", "Hull", "Bath"]
@@ -38,8 +38,8 @@ def dictate(monkeypatch, *rules, flagged=()):
         flags[list(flagged), 1] = True
         return replace(advise(declared, rows, *rest), rules=found, flags={"fails_more": flags})
 
-    monkeypatch.setattr(learning_run, "Codebook", codebook)
-    monkeypatch.setattr(learning_run, "advise", advise_on_rules)
+    monkeypatch.setattr(findings, "Codebook", codebook)
+    monkeypatch.setattr(findings, "advise", advise_on_rules)
 
 
 def played(api, count=200, **settings):

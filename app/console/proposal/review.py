@@ -14,7 +14,7 @@ from app.experiments.allocations import AllocationRow, WinnerRow
 from app.experiments.design import Design
 from app.experiments.parameters import approved_gaussians
 from app.experiments.store import find_experiment, find_proposal
-from app.lifecycle import transitions
+from app.lifecycle import decisions
 from app.proposals import approvals
 from app.proposals.content import content_of, latest_proposal, proposed_design, proposed_table
 from app.proposals.meanwhile import answer_to, later_rejection
@@ -59,8 +59,8 @@ def answer_proposal(proposal_id: int) -> ResponseReturnValue:
                 flash("The proposal is rejected.")
                 return go_to(".results", experiment_id=experiment_id)
             case "decide", True:
-                decision = form.parse(transitions.Decision, proposal_id=proposal_id, winners=_winners(design, sheet))
-                transitions.decide(experiment_id, decision, current_user().actor)
+                decision = form.parse(decisions.Decision, proposal_id=proposal_id, winners=_winners(design, sheet))
+                decisions.decide(experiment_id, decision, current_user().actor)
                 flash("The decision is in force.")
                 return go_to(".report", experiment_id=experiment_id)
     return _show(proposal_id, form, sheet, deciding, estimate)

@@ -21,11 +21,13 @@ _FLAGS = {
     "gets_stuck": "Gets stuck more often",
     "worse_tail": "More very slow cases",
     "misses_deadline": "Late more often",
+    "turned_worse": "Worse since the decision",
 }
 _REASONS = {
     "no_batch": "Between batches",
     "cool_off": "In cool-off",
     "decided": "After the decision",
+    "holdout": "In the holdout",
     "stopped": "After the stop",
     "observing": "Watched as history",
     "unknown_segment": "Fits no segment",
