@@ -2,6 +2,7 @@
 
 from models.database import db, writing
 from models.demos import DemoClock
+from models.diagrams import Diagram, DiagramFetch
 from models.engines import Collection, EngineContact, EngineStart, PinnedVersion
 from models.experiments import AuditEntry, BatchPolicy, Experiment, History, LearningRun, Process, Proposal
 from models.forms import Draft, Submission
@@ -18,6 +19,8 @@ __all__ = [
     "Collection",
     "Delivery",
     "DemoClock",
+    "Diagram",
+    "DiagramFetch",
     "Draft",
     "EngineContact",
     "EngineStart",

@@ -2,10 +2,31 @@
 
 from flask import Flask
 
-from app.api import deletion, endpoints, engines, experiments, exports, histories, instances, proposals, service
+from app.api import (
+    deletion,
+    diagrams,
+    endpoints,
+    engines,
+    experiments,
+    exports,
+    histories,
+    instances,
+    proposals,
+    service,
+)
 from app.web.problems import problem_response
 
-__all__ = ["deletion", "engines", "experiments", "exports", "histories", "instances", "proposals", "register_api"]
+__all__ = [
+    "deletion",
+    "diagrams",
+    "engines",
+    "experiments",
+    "exports",
+    "histories",
+    "instances",
+    "proposals",
+    "register_api",
+]
 
 
 def register_api(app: Flask) -> None:

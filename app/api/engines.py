@@ -2,9 +2,11 @@
 
 from typing import TypedDict
 
-from flask import Response, request
+from flask import Response
 
-from app.api.endpoints import ADMINS, MEGABYTE, VIEWERS, endpoint
+from app.api.endpoints import ADMINS, VIEWERS, endpoint
+from app.api.model_files import DOWNLOAD, UPLOAD, uploaded_model
+from app.bpmn.document import MAX_BYTES
 from app.engine_sync import connections, versions
 from app.engine_sync.connections import EngineView
 from app.engine_sync.diagnosis import Diagnosis, diagnose
@@ -13,17 +15,12 @@ from app.engine_sync.starting import SendAgain, send_again
 from app.engine_sync.status import EngineStatus, engine_status
 from app.engine_sync.versions import ForVariant, VersionView
 from app.engine_sync.wrapping import WrapperOptions, wrapper_file
-from app.errors import InvalidInput
 from app.experiments.history_uploads import HistoryReport, history_report
 from app.fields import Id, Name
 from app.paging import Page, PageQuery
 from app.routing import start_outbox
 from app.routing.start_outbox import StartView
 from app.web.responses import model_response
-
-_FILE = {"type": "string", "format": "binary"}
-_UPLOAD = {"type": "object", "required": ["file"], "properties": {"file": _FILE}}
-_DOWNLOAD = {"responses": {"200": {"description": "OK", "content": {"application/octet-stream": {"schema": _FILE}}}}}
 
 
 class Sent(TypedDict):
@@ -60,24 +57,22 @@ def get_engine_status(experiment_id: Id) -> EngineStatus:
 @endpoint(
     "PUT /experiments/{experiment_id}/bpmn",
     ADMINS,
-    max_bytes=4 * MEGABYTE,
+    max_bytes=MAX_BYTES,
     spans_processes=True,  # A model can replace any definition in the engine, and run scripts there.
-    openapi={"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _UPLOAD}}}},
+    openapi=UPLOAD,
 )
 def deploy_variant(experiment_id: Id, query: ForVariant, actor: str) -> VersionView:
     """Deploy a variant's BPMN file, and pin the variant to the new version."""
-    if "file" not in request.files:
-        raise InvalidInput("Send the BPMN file as the multipart field `file`", "file")
-    return versions.deploy_variant(experiment_id, query.variant, request.files["file"].read(), actor)
+    return versions.deploy_variant(experiment_id, query.variant, uploaded_model().read(), actor)
 
 
-@endpoint("GET /experiments/{experiment_id}/bpmn", VIEWERS, openapi=_DOWNLOAD)
+@endpoint("GET /experiments/{experiment_id}/bpmn", VIEWERS, openapi=DOWNLOAD)
 def download_variant(experiment_id: Id, query: ForVariant) -> Response:
     """Download the BPMN file that was deployed for a variant."""
     return model_response(*versions.deployed_model(experiment_id, query.variant))
 
 
-@endpoint("GET /experiments/{experiment_id}/wrapper", VIEWERS, openapi=_DOWNLOAD)
+@endpoint("GET /experiments/{experiment_id}/wrapper", VIEWERS, openapi=DOWNLOAD)
 def download_wrapper(experiment_id: Id, query: WrapperOptions) -> Response:
     """Download the wrapper model, in which the experiment's cases start."""
     return model_response(*wrapper_file(experiment_id, query))

@@ -3,9 +3,10 @@
 from flask import Flask
 from jinja2 import StrictUndefined
 
+from app.bpmn.drawing import SIGNS
 from app.console import engines, overview
 from app.console.accounts import people, sign_in
-from app.console.experiment import actions, engine, tabs
+from app.console.experiment import actions, diagrams, engine, tabs
 from app.console.new import details, history
 from app.console.proposal import review
 from app.console.shared.errors import error_page, unknown_address
@@ -17,7 +18,19 @@ from app.console.shared.security import protect
 from app.console.shared.staleness import missed_changes
 from app.runtime import settings
 
-__all__ = ["actions", "details", "engine", "engines", "history", "overview", "people", "review", "sign_in", "tabs"]
+__all__ = [
+    "actions",
+    "details",
+    "diagrams",
+    "engine",
+    "engines",
+    "history",
+    "overview",
+    "people",
+    "review",
+    "sign_in",
+    "tabs",
+]
 
 blueprint.register_error_handler(Exception, error_page)
 
@@ -36,6 +49,7 @@ def register_console(app: Flask) -> None:
     app.jinja_env.globals["response_chart"] = response_chart
     app.jinja_env.globals["hidden_inputs"] = hidden_inputs
     app.jinja_env.globals["missed_changes"] = missed_changes
+    app.jinja_env.globals["change_signs"] = SIGNS
     app.url_map.converters["id"] = IdConverter
     app.register_blueprint(blueprint)
     app.register_error_handler(404, unknown_address)

@@ -1,10 +1,12 @@
 """The console's demo: made-up cases, sent through the real routing and learning on a fast clock."""
 
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 from sqlalchemy import func, select, update
 
+from app.diagrams.store import upload_diagram
 from app.experience.instances import awaited_instances
 from app.experiments import tallies
 from app.experiments.design import design_of
@@ -38,6 +40,9 @@ def start_demo(actor: str) -> int:
         find_experiment(experiment_id).learning_due_at = None
         opening = now() - HEAD_START
         session.add(DemoClock(experiment_id=experiment_id, opened_at=opening, present=opening, tick_due_at=now()))
+    for variant in new.variants:
+        model = Path(__file__).with_name("diagrams") / f"{variant.key}.bpmn"
+        upload_diagram(experiment_id, variant.key, model.read_bytes(), model.name, ACTOR)
     return experiment_id
 
 

@@ -7,6 +7,7 @@ from typing import TypedDict
 
 from sqlalchemy import func, select
 
+from app.diagrams.store import queue_fetch, queue_first_fetch
 from app.engine_sync.connections import EngineBusy, engine_slot, require_configured, tracked_client
 from app.engines import bpmn
 from app.engines.errors import EngineError, EngineRefused
@@ -75,9 +76,10 @@ def pin_versions(experiment_id: int) -> dict[int, Version]:
             if variant not in pinned and (version := engine.newest(definition))
         }
     if newest:
-        with locked_experiment(experiment_id):
+        with locked_experiment(experiment_id) as experiment:
             for variant in newest.keys() - _pinned(experiment_id).keys():
                 version = newest[variant]
+                queue_first_fetch(experiment, design_of(experiment).variants[variant])
                 db.session.add(
                     PinnedVersion(
                         experiment_id=experiment_id, variant=variant, version_id=version.id, number=version.number
@@ -116,6 +118,7 @@ def deploy_variant(experiment_id: int, variant_key: str, model: bytes, actor: st
                 experiment_id=experiment_id, variant=variant, version_id=version.id, number=version.number, model=model
             )
         )
+        queue_fetch(experiment, variant_key)
         digest = hashlib.sha256(model).hexdigest()
         audit.record(experiment, actor, "deployed", variant=variant_key, version=version.number, sha256=digest)
     return list_versions(experiment_id)[variant]

@@ -1,12 +1,8 @@
-"""The little that we need to know about a BPMN file."""
+"""The little that the engines' clients need to know about a BPMN file."""
 
 from typing import Any
 
-from lxml import etree
-
-from app.errors import InvalidInput
-
-_NAMESPACES = {"bpmn": "http://www.omg.org/spec/BPMN/20100524/MODEL"}
+from app.bpmn.document import BPMN, parse_document
 
 
 def executable_processes(model: bytes) -> list[str]:
@@ -20,10 +16,4 @@ def abrupt_ends(model: bytes, process: str) -> list[str]:
 
 
 def _select(model: bytes, path: str, **variables: Any) -> list[str]:
-    try:
-        root = etree.fromstring(model, etree.XMLParser(resolve_entities=False, no_network=True))
-    except etree.XMLSyntaxError as error:
-        raise InvalidInput(f"This is not a BPMN file: {error.msg}", "file") from error
-    if root.getroottree().docinfo.doctype:
-        raise InvalidInput("A BPMN file has no DOCTYPE. Remove it.", "file")
-    return [str(found) for found in root.xpath(path, namespaces=_NAMESPACES, **variables)]
+    return [str(found) for found in parse_document(model).xpath(path, namespaces={"bpmn": BPMN}, **variables)]

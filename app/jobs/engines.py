@@ -9,6 +9,7 @@ import structlog
 from flask import current_app
 
 from app.engine_sync.connections import FRESH, list_engines, probe, record_contact
+from app.engine_sync.diagram_fetching import engines_with_queued_fetches, fetch_next
 from app.engine_sync.starting import engines_with_due_starts, follow_up
 from app.engine_sync.worker import do_jobs
 from app.engines.errors import EngineError, EngineUnavailable
@@ -49,10 +50,12 @@ def in_own_thread(lane: Hashable, work: Callable[[], object]) -> bool:
 
 
 def poll_engines() -> bool:
-    """Follow up unsettled starts, and check each engine that nobody has called for a while."""
+    """Follow up unsettled starts, fetch diagrams, and check each engine that nobody has called for a while."""
     present = now()
     for name in engines_with_due_starts(present):
         in_own_thread(("starts", name), partial(follow_up, name, present))
+    for name in engines_with_queued_fetches():
+        in_own_thread(("diagrams", name), partial(fetch_next, name))
     for engine in list_engines():
         if engine["tried_at"] is None or engine["tried_at"] < present - FRESH:
             in_own_thread(("check", engine["name"]), partial(probe, engine["name"]))
@@ -80,7 +83,9 @@ def _work_shift(name: str, work: Work) -> None:
 
 
 def follow_up_all() -> None:
-    """Send every start that is due, for `variantry learn` on a service that runs no scheduler."""
+    """Send due starts and fetch queued diagrams, for `variantry learn` on a service that runs no scheduler."""
     present = now()
     while due := engines_with_due_starts(present):
         follow_up(due[0], present)
+    while queued := engines_with_queued_fetches():
+        fetch_next(queued[0])

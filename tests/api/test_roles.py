@@ -27,7 +27,7 @@ STATED = [
         """GET /processes/*/experiments, GET /processes/*/instances, GET /engines, GET /histories, GET /histories/*,
         GET /experiments, GET /experiments/*, GET /experiments/*/audit, GET /experiments/*/batch-policies,
         GET /experiments/*/bpmn, GET /experiments/*/engine, GET /experiments/*/engine-starts,
-        GET /experiments/*/wrapper,
+        GET /experiments/*/wrapper, GET /experiments/*/diagram, GET /experiments/*/diagrams,
         GET /experiments/*/exports/*, GET /experiments/*/learning-runs, GET /experiments/*/proposal,
         GET /experiments/*/proposals, GET /experiments/*/webhook-deliveries,
         GET /proposals/*, POST /proposals/*/what-if""",
@@ -41,6 +41,7 @@ STATED = [
         POST /experiments/*/cool-off, POST /experiments/*/resume, POST /experiments/*/stop,
         POST /experiments/*/decision, POST /experiments/*/learning-runs, POST /experiments/*/engine-starts/send-again,
         POST /experiments/*/variants, POST /experiments/*/variants/*/retire, POST /experiments/*/rollback,
+        PUT DELETE /experiments/*/diagram, POST /experiments/*/diagram/fetch,
         POST /proposals/*/approve, POST /proposals/*/reject""",
     ),
     (
@@ -48,7 +49,7 @@ STATED = [
         "",
         """GET /, GET POST /account, POST /sign-out, GET /engines, GET /proposals/*,
         GET /experiments/*, GET /experiments/*/activity/*, GET /experiments/*/engine, GET /experiments/*/engine/bpmn,
-        GET /experiments/*/engine/wrapper,
+        GET /experiments/*/engine/wrapper, GET /experiments/*/diagrams, GET /experiments/*/diagrams/file,
         GET /experiments/*/exports/*, GET /experiments/*/instances, GET /experiments/*/report,
         GET /experiments/*/setup""",
     ),
@@ -60,6 +61,7 @@ STATED = [
         GET POST /experiments/new, GET POST /experiments/new/details, POST /experiments/new/from-engine,
         GET POST /experiments/*/*, GET POST /experiments/*/delete, POST /experiments/*/learn,
         POST /experiments/*/setup, POST /experiments/*/engine, POST /experiments/*/engine/send-again,
+        POST /experiments/*/diagrams, POST /experiments/*/diagrams/fetch, POST /experiments/*/diagrams/remove,
         GET POST /people, POST /people/*/link, POST /people/*/role, POST /people/*/remove""",
     ),
 ]

@@ -3,6 +3,7 @@
 from flask import flash, request
 from flask.typing import ResponseReturnValue
 
+from app.bpmn.document import MAX_BYTES
 from app.console.shared.experiment_layout import layout_context
 from app.console.shared.forms import Form, query
 from app.console.shared.pages import current_user, go_to, page
@@ -16,15 +17,13 @@ from app.paging import PageQuery
 from app.routing import start_outbox
 from app.web.responses import model_response
 
-MODEL_BYTES = 4 * 2**20
-
 
 @page("GET /experiments/<id:experiment_id>/engine", "viewer")
 def engine(experiment_id: int) -> ResponseReturnValue:
     return _show(experiment_id, Form())
 
 
-@page("POST /experiments/<id:experiment_id>/engine", "admin", max_bytes=MODEL_BYTES)
+@page("POST /experiments/<id:experiment_id>/engine", "admin", max_bytes=MAX_BYTES)
 def deploy_variant(experiment_id: int) -> ResponseReturnValue:
     form = Form()
     with form.checking():

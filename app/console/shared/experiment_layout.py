@@ -5,6 +5,7 @@ from typing import Any
 from app.console.shared.charts import variant_looks
 from app.console.shared.serving import newer_experiment
 from app.demo.live_demo import demo_clock
+from app.diagrams.views import Gallery
 from app.proposals.content import latest_design, latest_proposal
 from app.reporting.adjacent_steps import steps_around
 from app.reporting.experiments import experiment_view
@@ -24,6 +25,7 @@ def layout_context(experiment: Experiment) -> dict[str, Any]:
         "looks": variant_looks(design),
         "latest": latest_proposal(experiment.id),
         "steps": steps_around(experiment),
+        "diagrams": Gallery(experiment),
         "demo": demo_clock(experiment.id),
         "demo_story": loan_demo.STORY,
     }

@@ -51,6 +51,14 @@ def audit_sentence(entry: AuditView, design: Design) -> str:
             return f"Changed {listed(changes)}"
         case "deployed":
             return f"Deployed {details['variant']} as version {details['version']}"
+        case "diagram_stored" if details["version"] is None:
+            return f"Uploaded {details['filename']} as the diagram of {details['variant']}"
+        case "diagram_stored":
+            return f"Fetched version {details['version']} from the engine as the diagram of {details['variant']}"
+        case "diagram_requested":
+            return f"Asked the engine for the diagram of {details['variant']}"
+        case "diagram_removed":
+            return f"Removed the diagram of {details['variant']}"
         case "start_sent_again":
             return f"Sent the start of {details['key']} to the engine again"
         case "instances_deleted":

@@ -1,0 +1,1 @@
+"""Keeps each variant's BPMN model, and compares it with the default's."""
