@@ -16,7 +16,7 @@ from app.experience.codebook import Codebook
 from app.experience.later_steps import read_later
 from app.experience.parameters import read_draws
 from app.experience.units import unit_columns, with_units
-from app.experience.windows import read_windows
+from app.experience.windows import has_windows, read_windows
 from app.experiments.design import Design
 from app.experiments.metrics import awaited_reports, stored_value
 from app.experiments.policies import first_holdout_batch
@@ -85,6 +85,7 @@ def read_experience(
     values = {f"metric{index}": stored_value(metric.name) for index, metric in enumerate(metrics)}
     query = _experience_query(experiment_id, present).add_columns(*(each.label(name) for name, each in values.items()))
     query = query if in_windows else query.where(Instance.batch > 0).add_columns(*unit_columns(experiment_id))
+    with_windows = in_windows or has_windows(experiment_id)
     for columns in _chunks(db.engine, query):
         if len(columns["id"]):
             batch, segment, variant, failed = np.unravel_index(columns["packed"], _PACKED)
@@ -101,7 +102,7 @@ def read_experience(
                 draws=read_draws(experiment_id, columns["id"], slots) if slots else None,
                 metrics=np.column_stack([columns[name] for name in values]) if values else None,
                 later=read_later(steps, experiment_id, columns["id"], as_of) if steps else None,
-                window=read_windows(experiment_id, columns["started"]) if in_windows else None,
+                window=read_windows(experiment_id, columns["started"]) if with_windows else None,
             )
             rows = with_units(rows, experiment_id, columns, variants)
             yield with_attributes(rows, experiment_id, columns["id"], codebook, variants) if codebook else rows

@@ -1,4 +1,4 @@
-"""What the learner is given of an experiment with shared capacity."""
+"""What the learner is given of an experiment that has, or once had, shared capacity."""
 
 import numpy as np
 from sqlalchemy import BigInteger, select, type_coerce
@@ -6,6 +6,11 @@ from sqlalchemy import BigInteger, select, type_coerce
 from app.learning.data.arrays import Ints
 from app.learning.data.experience import NO_WINDOW
 from models import Window, db
+
+
+def has_windows(experiment_id: int) -> bool:
+    with db.engine.connect() as connection:
+        return connection.scalar(select(Window.number).filter_by(experiment_id=experiment_id).limit(1)) is not None
 
 
 def read_windows(experiment_id: int, started: Ints) -> Ints:

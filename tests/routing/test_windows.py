@@ -136,6 +136,18 @@ def test_turning_it_on_starts_windows_and_drops_the_proof_from_single_cases(api)
     assert len({each["variant"] for each in routed(api, range(DAY, DAY + 30))}) == 1
 
 
+def test_turning_it_off_raises_no_warning_about_the_cases_that_windows_served(api):
+    experiment = shared(api)
+    routed(api, range(100))
+    api.call("PATCH", f"/experiments/{experiment}", {"shared_capacity": False})
+
+    assert api.learn(experiment, 1000)["warnings"] == []
+
+    later = routed(api, range(DAY, DAY + 100))
+    api.bulk("completions", [{"key": each["key"], "outcome": "void"} for each in later if each["variant"] == "new"])
+    assert "new got 0 of the latest" in api.learn(experiment, 2 * DAY)["warnings"][0]
+
+
 @pytest.mark.parametrize(("given", "cause"), [(OPEN, "open attributes"), (TUNED, "continuous parameters")])
 def test_it_cannot_go_with_choices_per_case(api, given, cause):
     created = api.send("POST", "/processes/loans/experiments", experiment_body(shared_capacity=True, **given))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import rel_entr
 
 from app.learning.data.arrays import Bools, Floats, ratio
-from app.learning.data.experience import Experience
+from app.learning.data.experience import NO_WINDOW, Experience
 from app.learning.data.setup import Setup
 from app.learning.estimation.reporting_gaps import NOTABLE_GAP
 
@@ -22,6 +22,8 @@ def find_warnings(setup: Setup, latest: Experience, gaps: list[Floats]) -> list[
 
 
 def _served_counts(setup: Setup, rows: Experience) -> Iterator[str]:
+    if rows.window is not None:
+        rows = rows[rows.window == NO_WINDOW]  # A window's cases were not drawn one by one.
     if rows.unit is not None:
         rows = rows[np.unique(rows.unit, return_index=True)[1]]  # Only a unit's first case was drawn.
     if rows.shares is None:
