@@ -32,6 +32,30 @@ def test_windows_find_what_everyone_would_save():
     assert side_by_side.time_saved.high < advice.time_saved.low
 
 
+def test_a_queue_that_outlasts_its_window_does_not_hide_the_saving():
+    busy = replace(SAVES, load=0.88)
+    trials = [evenly(QueueTrial(busy, 200, seed, shared_capacity=True)) for seed in range(8)]
+
+    found, truth = np.mean([(each.advice().time_saved.estimate, each.true_saving(1)) for each in trials], axis=0)
+
+    assert found == pytest.approx(truth, rel=0.15)
+
+
+def test_rush_hours_are_not_taken_for_a_backlog_that_lingers():
+    rng = np.random.default_rng(0)
+    started = np.sort(rng.uniform(0, 2 * DAY, 60_000))
+    started = started[rng.random(len(started)) < 0.5 + 0.4 * np.sin(2 * np.pi * started / DAY)]
+    window, usual = (started // HOUR).astype(np.int64), takes(0.1).durations(rng, len(started))
+    variant = np.array([draw_variant(0, each, [0.5, 0.5]) for each in range(48)])[window]
+    rows, scale = instances(variant, usual * 0.7**variant, 2 * DAY - started), scale_of(takes(0.1))
+
+    saved = advice_on(replace(rows, window=window), replace(SHARED, scale=scale)).time_saved
+
+    truth = (usual.clip(max=scale.far_tail) - (0.7 * usual).clip(max=scale.far_tail)).mean()
+    assert saved.low < truth < saved.high
+    assert saved.estimate == pytest.approx(truth, rel=0.15)
+
+
 def test_windows_give_nothing_for_jumping_the_queue():
     found = [evenly(QueueTrial(JUMPS, 100, seed, shared_capacity=True)).advice() for seed in range(6)]
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from app.learning.capacity.carry_over import carried_over, open_time
 from app.learning.data.arrays import Bools, Floats, Ints, normalised, ratio, sum_by
 from app.learning.data.experience import NO_WINDOW, Experience, Status
 from app.learning.data.sample import GOLDEN
@@ -24,6 +25,7 @@ class Ledger:
 
     is_complete: Bools  # It is over, and what it inherited from the time before is known.
     mean_duration: Floats
+    carried: Floats  # What to add to that mean for the backlog that it handed on, less the one that it inherited.
     served: Floats  # Window by variant: the share of its cases.
     exposure: Floats  # The same for the time that was spent in it, of which a part belongs to the window before.
 
@@ -44,10 +46,16 @@ class Ledger:
         counted = ~_has_gone_wrong(setup, office)
         drawn = np.where(served[:, setup.challengers].any(axis=1), (served * setup.challengers).argmax(axis=1), -1)
         start, end = -office.age[counted], _ends(setup, office, edges, drawn)[counted]
-        spent = np.diff(_time_since(start, edges) - _time_since(end, edges))
+        spent = open_time(start, end, edges)
         own = sum_by(period[counted], np.minimum(end, edges[period[counted] + 1]) - start, shape[:1])
         is_complete = (np.arange(shape[0]) > 0) & (np.arange(shape[0]) < shape[0] - 1)
         inherited = 1 - ratio(own[is_complete].sum(), spent[is_complete].sum(), 1)
+        # A case that is past the horizon still stands in the queue.
+        leaves, carried = np.where(office.running, 0, office.duration - office.age)[counted], np.zeros(shape[0])
+        whole = np.flatnonzero(is_complete & (number != NO_WINDOW))
+        turn = drawn[whole - 1] * (shape[1] + 1) + drawn[whole]
+        carried[whole] = carried_over(start, leaves, edges[whole], edges[whole + 1], turn)
+        arrivals = sum_by(period, counted, shape[:1])
 
         def by_number(values: NDArray[Any]) -> NDArray[Any]:
             table = np.zeros_like(values, shape=(number.max(initial=0) + 1, *values.shape[1:]))
@@ -56,7 +64,8 @@ class Ledger:
 
         return cls(
             is_complete=by_number(is_complete),
-            mean_duration=by_number(ratio(spent, sum_by(period, counted, shape[:1]))),
+            mean_duration=by_number(ratio(spent, arrivals)),
+            carried=by_number(ratio(carried, arrivals)),
             served=by_number(served),
             exposure=by_number((1 - inherited) * served + inherited * np.roll(served, 1, axis=0)),
         )
@@ -89,11 +98,3 @@ def _ends(setup: Setup, office: Experience, edges: Floats, challenger: Ints) -> 
     period = np.searchsorted(edges[1:-1], horizon, side="right")
     is_held_up = office.completed & (challenger[period] >= 0) & (challenger[period] != office.variant)
     return np.minimum(office.duration - office.age, np.where(is_held_up, edges[period + 1], horizon))
-
-
-def _time_since(moments: Floats, edges: Floats) -> Floats:
-    """For each edge, the sum of the times that have passed by then since each of the moments."""
-    moments = np.sort(moments)
-    passed = np.searchsorted(moments, edges)
-    total: Floats = passed * edges - np.append(0, moments.cumsum())[passed]
-    return total

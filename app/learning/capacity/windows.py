@@ -21,6 +21,7 @@ from app.learning.objective.objective import Objective
 ROUNDS_IN_BLOCK = 4  # A block's level costs the information of one window, and a longer one follows the seasons less.
 SHARED_LUCK = 0.02  # The least share of a case's variance in failures and metrics that its whole window has in common.
 AMPLIFIED = 2  # A queue turns a small change in work into a large one in time, so effects are expected to be larger.
+CARRIED_DOUBT = 0.5  # The standard deviation of the allowance for carry-over, as a share of that allowance.
 TAILS = ndtr(-4), ndtr(-1.96)  # Between these chances, a normal error is widened until it is as likely as Student's.
 
 
@@ -52,7 +53,9 @@ def _window_contrasts(setup: Setup, ledger: Ledger, rows: Experience, objective:
             rows.running | (rows.duration > objective.horizon), objective.unfinished, objective.worth(rows)
         )
     numbers, window, cases = np.unique(windows_of(rows), return_inverse=True, return_counts=True)
-    means = sum_by(window, worth, cases.shape) / cases
+    # Carry-over shrinks a lead but does not turn it, so the reward and its proof can do without this estimate.
+    carried = ledger.carried[numbers] * objective.in_seconds
+    means = sum_by(window, worth, cases.shape) / cases - carried
     # A window with more arrivals is slower under any variant, and that part of its luck can be taken out.
     busy = np.log(cases) * is_about_time
     fit = _Fit(np.column_stack([exposure[numbers] * setup.challengers, busy]), means, cases, _block_of(setup, numbers))
@@ -67,6 +70,7 @@ def _window_contrasts(setup: Setup, ledger: Ledger, rows: Experience, objective:
         freedom = ratio(squares.sum(axis=2) ** 2, (squares**2).sum(axis=2)) * fit.free_share  # Satterthwaite.
         is_known &= (freedom[setup.default] >= 1) | ~setup.challengers
         variance *= _widening(ratio(effect[:, None] - effect, np.sqrt(variance)), freedom.clip(1))
+    variance += (CARRIED_DOUBT * (weights[:, None] - weights) @ carried) ** 2
     unknown = ~is_known * case_variance / RIDGE
     variance = ((variance + unknown[:, None] + unknown) * (1 - np.eye(len(effect))))[None]
     return replace(

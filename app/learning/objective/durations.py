@@ -14,7 +14,13 @@ MAY_YET_GO_WRONG = 0.25  # The share of the default's running cases that a guard
 def time_saved(scale: RewardScale) -> Objective:
     """The seconds by which a case ends before the horizon. A failed case saves none."""
     horizon = scale.far_tail
-    return Objective(lambda rows: (horizon - rows.duration) * rows.completed, horizon, unfinished=0, counts_time=True)
+    return Objective(
+        lambda rows: (horizon - rows.duration) * rows.completed,
+        horizon,
+        unfinished=0,
+        counts_time=True,
+        in_seconds=True,
+    )
 
 
 def guardrails(scale: RewardScale) -> dict[str, Objective]:

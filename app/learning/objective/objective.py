@@ -15,3 +15,4 @@ class Objective:
     risk: float = 1.0  # The share of their expected worth that cases may lose at ages that nobody has seen yet.
     lag: float = 0.0  # Seconds from a case's end until its worth is known.
     counts_time: bool = False  # A case is worth less the longer it takes, as opposed to passing a limit or not.
+    in_seconds: bool = False  # It loses one for each second, so time may be moved from one case to another.
