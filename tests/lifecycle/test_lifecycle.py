@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.api import at, experiment_body
+from tests.support.api import experiment_body
 
 CUSTOMERS = {"customer": {"values": ["public", "gov"]}}
 
