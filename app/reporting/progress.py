@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 
 from app.experience.later_steps import learning_activity
-from app.experiments import tallies
+from app.experiments import audit, tallies
 from app.experiments.allocations import AllocationTable
 from app.experiments.context.segments import Segment
 from app.experiments.design import Design, settings_of
@@ -15,7 +15,6 @@ from app.proposals.content import content_of, latest_proposal
 from app.runtime import now, per_app
 from models import BatchPolicy, Experiment, LearningRun, Proposal, Tally, db
 from models.experiments import OPEN_STATES
-from models.instances import NO_BATCH
 
 
 def learning_failures() -> dict[int, str | None]:
@@ -34,10 +33,19 @@ class BatchCounts(NamedTuple):
 
 
 def counts_in_batches(experiment_id: int) -> BatchCounts:
-    """Count the cases that batches have assigned, void ones aside. Only these are compared."""
+    """Count the cases that batches have assigned, apart from void ones and those of a holdout."""
     started, ended = Tally.started - Tally.void, Tally.completed + Tally.failed + Tally.cancelled
     sums = select(func.sum(started), func.sum(started - ended)).filter_by(experiment_id=experiment_id)
-    return BatchCounts(*(int(total or 0) for total in db.session.execute(sums.where(Tally.batch > NO_BATCH)).one()))
+    batches = select(BatchPolicy.number).filter_by(experiment_id=experiment_id, holdout=None)
+    return BatchCounts(*(int(total or 0) for total in db.session.execute(sums.where(Tally.batch.in_(batches))).one()))
+
+
+def reported_proposal(experiment: Experiment) -> Proposal | None:
+    """Return the proposal whose figures are shown: the latest or, after a decision, the latest before it."""
+    if decision := audit.latest_entry(experiment.id, "decided"):
+        earlier = select(Proposal).where(Proposal.experiment_id == experiment.id, Proposal.created_at <= decision.at)
+        return db.session.scalar(earlier.order_by(Proposal.id.desc()).limit(1))
+    return latest_proposal(experiment.id)
 
 
 def has_news_since(proposal: Proposal) -> bool:

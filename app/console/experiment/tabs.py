@@ -23,7 +23,7 @@ from app.experiments.settings import SettingsChange
 from app.experiments.store import find_experiment
 from app.lifecycle import transitions
 from app.paging import PageQuery
-from app.proposals.content import ProposalRow, content_of, is_flagged
+from app.proposals.content import ProposalRow, content_of, is_flagged, proposed_design, segments_of
 from app.reporting import exports, instance_search, progress, records
 from app.reporting.exports import Kind
 from app.web.responses import export_response
@@ -42,16 +42,14 @@ RECORDS = {
 @page("GET /experiments/<id:experiment_id>", "viewer")
 def results(experiment_id: int) -> ResponseReturnValue:
     experiment = find_experiment(experiment_id)
-    around = layout_context(experiment)
-    findings = _findings(experiment, around)
-    notable = findings["standings"]
+    around = _with_findings(experiment)
+    notable = around["standings"]
     if len(notable) > SEGMENTS_SHOWN and not around["design"].has_rules:  # A rule depends on those before it.
         notable = sorted(notable, key=lambda pair: _notability(pair[0]), reverse=True)[:SEGMENTS_SHOWN]
     segment, served = _served(experiment, around["design"])
     return render_template(
         "experiment/results.html",
         **around,
-        **findings,
         notable=notable,
         situation=situation_of(around["experiment"]),
         failure=progress.learning_failures().get(experiment_id),
@@ -120,13 +118,11 @@ def change_settings(experiment_id: int) -> ResponseReturnValue:
 @page("GET /experiments/<id:experiment_id>/report", "viewer")
 def report(experiment_id: int) -> ResponseReturnValue:
     experiment = find_experiment(experiment_id)
-    around = layout_context(experiment)
-    findings = _findings(experiment, around)
-    chosen = [variant for _, variant in findings["standings"]]
+    around = _with_findings(experiment)
+    chosen = around["chosen"]
     return render_template(
         "experiment/report.html",
         **around,
-        **findings,
         headline=decision_headline(around["design"], chosen) if chosen else None,
         batches=experiment.batch,
         served_now=served_now(experiment),
@@ -144,29 +140,37 @@ def export(experiment_id: int, kind: Kind) -> ResponseReturnValue:
     return export_response(exports.export(experiment_id, kind))
 
 
-def _findings(experiment: Experiment, around: dict[str, Any]) -> dict[str, Any]:
-    """Gather what the latest proposal says, for the Results and Report tabs.
+def _with_findings(experiment: Experiment) -> dict[str, Any]:
+    """Add what the reported proposal says to the layout's values, for the Results and Report tabs.
 
     Each of the `standings` pairs a segment's row with its winner, or before a decision with its recommended variant.
     """
-    compared = progress.counts_in_batches(experiment.id)
-    if around["latest"] is None:
+    around, basis = layout_context(experiment), progress.reported_proposal(experiment)
+    around |= {"basis": basis, "compared": progress.counts_in_batches(experiment.id)}
+    if basis is None:
         unknown = dict.fromkeys(("impact", "time_saved", "finished_chart", "reward_chart"))
-        return {"standings": [], "warnings": [], "compared": compared, **unknown}
-    content, winners = content_of(around["latest"]), around["experiment"]["winners"]
-    rows, curves = content["allocation"], content["progress"]
-    chosen = [winner["variant"] for winner in winners] if winners else [row["recommended"] for row in rows]
-    shown = with_chosen_values(around["design"], rows, winners)
-    return {
-        "standings": list(zip(shown, chosen, strict=True)) if winners or around["latest"].activity else [],
-        "compared": compared,
-        "is_behind": progress.has_news_since(around["latest"]),
+        return around | {"standings": [], "chosen": [], "warnings": [], **unknown}
+    content, winners = content_of(basis), around["experiment"]["winners"]
+    rows, curves, design = content["allocation"], content["progress"], proposed_design(basis)
+    looks, recommended = charts.variant_looks(design), [row["recommended"] for row in rows]
+    chosen = [winner["variant"] for winner in winners] if winners else recommended if basis.activity else []
+    # A decision that was changed later may have other rules or variants than this proposal.
+    fits = not winners or (
+        [winner["segment"] for winner in winners] == segments_of(content) and set(chosen) <= set(design.variants)
+    )
+    return around | {
+        "design": design_of(experiment) if winners else around["design"],
+        "chosen": chosen,
+        "standings": list(zip(with_chosen_values(design, rows, winners), chosen, strict=True))
+        if chosen and fits
+        else [],
+        "is_behind": progress.has_news_since(basis),
         "warnings": content["warnings"],
         # The impact is that of the recommendations, so it does not describe a decision that departs from them.
-        "impact": content["impact"] if chosen == [row["recommended"] for row in rows] else None,
+        "impact": content["impact"] if chosen == recommended else None,
         "time_saved": curves["time_saved"],
-        "finished_chart": charts.finished_chart(around["looks"], curves, around["working"]),
-        "reward_chart": charts.batch_reward_chart(around["looks"], curves),
+        "finished_chart": charts.finished_chart(looks, curves, around["working"]),
+        "reward_chart": charts.batch_reward_chart(looks, curves),
     }
 
 

@@ -113,13 +113,18 @@ def actor(name: str) -> str:
     return f"API token {name.removeprefix('token:')}" if name.startswith("token:") else plain(name)
 
 
+def is_final(kind: str, status: str) -> bool:
+    """Whether a proposal is one to decide on. In cool-off and after a stop, others only carry the latest figures."""
+    return kind == "final" and status != "superseded"
+
+
 def plain(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-FILTERS: dict[str, Callable[..., str]] = {
+FILTERS: dict[str, Callable[..., object]] = {
     **{each.__name__: each for each in (duration, roughly, saving, percent, certainty, reward, counted, listed)},
-    **{each.__name__: each for each in (moment, segment, actor, amount, drawn, flag, plain)},
+    **{each.__name__: each for each in (moment, segment, actor, amount, drawn, flag, plain, is_final)},
     "rounded": rounded_text,
     "setting": number_text,
     "values": values_text,

@@ -1,10 +1,11 @@
 """What a process serves now, and what it would serve after a stop or a deletion, in words for every page."""
 
-from app.console.shared.formats import counted
+from app.console.shared.formats import counted, percent
 from app.errors import Conflict
 from app.experiments import tallies
 from app.experiments.design import settings_of
 from app.experiments.later_steps import require_no_dependants
+from app.experiments.policies import holdout_of
 from app.experiments.store import latest_experiment
 from app.lifecycle.deletion import require_deletable
 from app.reporting.adjacent_steps import steps_around
@@ -30,7 +31,8 @@ def served_now(experiment: Experiment) -> str:
         return f"Every case gets {default}, because the step before, {follows}, has no experiment."
     match experiment.state:
         case "decided":
-            return "Each segment gets its winner, until this process’s next experiment."
+            held = f" A holdout of {percent(share)} stays on {default}." if (share := holdout_of(experiment)) else ""
+            return f"Each segment gets its winner, until this process’s next experiment.{held}"
         case "stopped":
             return f"Every case gets {default}, until this process’s next experiment."
         case "cool_off":

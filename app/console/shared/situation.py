@@ -36,8 +36,12 @@ def situation_of(experiment: ExperimentView) -> Situation:
                 "The final proposal is ready", text + remark_on_units(experiment["id"]), "waiting", "Decide"
             )
         case "cool_off":
-            reported = " and had time to report their metrics" if experiment["settings"].get("metrics") else ""
-            text = f"New cases get {default}. The final proposal comes once the cases in batches have ended{reported}."
+            awaited = "cases and metrics" if experiment["settings"].get("metrics") else "cases"
+            text = (
+                f"New cases get {default}. The final proposal comes once the {awaited} still awaited cannot change it."
+            )
+            if expected := experiment["final_proposal_expected_at"]:
+                text += f" That is expected about {expected.day} {expected:%b %Y}."
             return Situation("Cooling off", text + remark_on_units(experiment["id"]))
     return _while_running(experiment, default)
 

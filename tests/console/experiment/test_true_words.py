@@ -1,7 +1,10 @@
 """What pages say about an experiment and its process is so."""
 
+from datetime import datetime
+
 import pytest
 
+from app.runs.schedule import learn_if_news
 from tests.console.visitors import learned_experiment
 from tests.support.api import at
 
@@ -74,6 +77,41 @@ def test_estimates_say_their_date_and_whether_cases_have_ended_since(viewer, api
     ]
     api.complete("case-0", ended_at=at(150))
     assert "Cases have started or ended since then" in viewer.open(f"/experiments/{experiment}").text
+
+
+def learn_as_scheduler(app, experiment, seconds):
+    with app.app_context():
+        assert learn_if_news(experiment, datetime.fromisoformat(at(seconds)))
+
+
+def test_after_a_stop_the_figures_take_in_the_cases_that_end(app, viewer, api):
+    experiment = api.create()
+    api.approve(experiment)
+    instances = api.play(60, lambda instance: None)
+    api.post(f"/experiments/{experiment}/stop")
+    api.bulk("completions", [{"key": each["key"], "ended_at": at(n + 120)} for n, each in enumerate(instances)])
+
+    learn_as_scheduler(app, experiment, 600)
+
+    viewer.open(f"/experiments/{experiment}/report")
+    assert viewer.texts("//td[@data-label='Typical duration']") == ["2 min"]
+    assert "as of 1 Jan 2000, 00:10 UTC" in viewer.text and "since then" not in viewer.text
+    assert "Final proposal" not in viewer.follow("Proposal").text
+
+
+def test_figures_from_the_cool_off_do_not_pass_for_the_final_proposal(admin, api):
+    experiment = api.create()
+    api.approve(experiment)
+    api.play(60, lambda instance: None)
+    api.post(f"/experiments/{experiment}/cool-off")
+    assert api.learn(experiment, 70) is None
+
+    assert "That is expected about 1 Jan 2000" in admin.open(f"/experiments/{experiment}").text
+    assert "The final proposal is not ready" in admin.follow("Decide early").text
+    assert "decided before the final proposal" in admin.press("Make this decision").text
+
+    api.learn(experiment, 600)
+    assert "on the evidence of 1 Jan 2000, 00:01" in admin.open(f"/experiments/{experiment}/report").text
 
 
 def test_watching_shows_how_far_it_has_come(viewer, api):
