@@ -4,22 +4,19 @@ from typing import Any
 
 from lxml import etree
 
-from app.errors import InvalidInput, TooLarge
+from app.errors import InvalidInput
 
 type Node = Any  # lxml ships no types.
 
 BPMN = "http://www.omg.org/spec/BPMN/20100524/MODEL"
 MAX_BYTES = 4 * 2**20  # Camunda 8 deploys no more than this either.
-MAX_NODES = 100_000
 _EXPORT = "Export the model from your modelling tool as BPMN 2.0 XML."
 
 
 def parse_document(file: bytes) -> Node:
     """Return the file's `definitions` element."""
-    if len(file) > MAX_BYTES:
-        raise TooLarge(f"A BPMN file may have at most {MAX_BYTES // 2**20} MB.", "file")
     if not file.strip():
-        raise InvalidInput("The file is empty.", "file")
+        raise InvalidInput("This is not a BPMN file: it is empty.", "file")
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
     try:
         root = etree.fromstring(file.lstrip(), parser)
@@ -29,8 +26,6 @@ def parse_document(file: bytes) -> Node:
         raise InvalidInput("A BPMN file has no DOCTYPE. Remove it.", "file")
     if root.tag != tag("definitions"):
         raise InvalidInput(f"This is not a BPMN 2.0 file: it begins with {root.tag[:100]}. {_EXPORT}", "file")
-    if root.xpath("count(//*)") > MAX_NODES:
-        raise TooLarge(f"A BPMN file may have at most {MAX_NODES:,} XML elements.", "file")
     return root
 
 

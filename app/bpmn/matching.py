@@ -132,7 +132,8 @@ class _Matcher:
         if before.family == "activity" and before.name and after.name:
             is_same = likeness >= ALIKE  # A task with quite another name is another task, even in the same place.
         else:
-            is_same = (likeness >= ALIKE and same_kind) or overlap > 0.5
+            names_agree = likeness >= ALIKE or (overlap >= 0.5 and not (before.name and after.name))
+            is_same = (same_kind and names_agree) or overlap > 0.5
         return is_same * (2 * likeness + overlap + same_kind / 2)
 
 
@@ -143,7 +144,7 @@ def _neighbours(model: Model) -> _Neighbours:
         links.append((each.id, "is attached to", "carries", each.host or ""))
         links.append((each.id, "is in", "holds", each.parent or each.lane or ""))
     for one, relation, reverse, other in links:
-        if other in around:
+        if other in around and model.elements[other].is_compared:
             around[one].setdefault(relation, []).append(other)
             around[other].setdefault(reverse, []).append(one)
     return around

@@ -7,12 +7,12 @@ from dataclasses import replace
 from lxml import etree
 
 from app.bpmn.details import details_of, event_definitions
-from app.bpmn.document import BPMN, Node, is_true, local_name, parse_document, reference, tag
+from app.bpmn.document import BPMN, MAX_BYTES, Node, is_true, local_name, parse_document, reference, tag
 from app.bpmn.model import FLOW_NOUNS, KINDS, LONGEST_NAME, SUBPROCESSES, Element, Flow, Model, Sheet
 from app.bpmn.sheets import read_sheets
 from app.errors import InvalidInput, TooLarge
 
-MAX_ELEMENTS, MAX_LANES = 4000, 200
+MAX_NODES, MAX_ELEMENTS, MAX_LANES = 100_000, 4000, 200
 # Other elements refer to these, so a small file could otherwise multiply them into a vast model.
 MAX_ATTRIBUTE_CHARACTERS, MAX_COPIED_BYTES = 10_000, 2**20
 _LINES = (*FLOW_NOUNS, "association", "dataInputAssociation", "dataOutputAssociation")
@@ -20,7 +20,11 @@ _LINES = (*FLOW_NOUNS, "association", "dataInputAssociation", "dataOutputAssocia
 
 def read_model(file: bytes, process: str | None = None, rivals: Collection[str] = ()) -> Model:
     """Read a file. If it has the `process`, any processes in it with the ids in `rivals` are left out."""
+    if len(file) > MAX_BYTES:
+        raise TooLarge(f"A BPMN file may have at most {MAX_BYTES // 2**20} MB.", "file")
     root = parse_document(file)
+    if root.xpath("count(//*)") > MAX_NODES:
+        raise TooLarge(f"A BPMN file may have at most {MAX_NODES:,} XML elements.", "file")
     _leave_out_rivals(root, process, rivals)
     _leave_out_unused_pools(root)
     nodes = [node for node in root.iter(*map(tag, (*KINDS, *_LINES))) if reference(node.get("id"))]

@@ -56,6 +56,17 @@ def test_a_new_name_is_a_change_if_the_id_stays_or_the_name_is_similar():
     assert [text.split()[0] for text in told(old, chain("Check", "Sign", "Pay", prefix="x"))] == ["Added", "Removed"]
 
 
+def test_an_event_that_was_only_given_a_name_is_known_by_its_place():
+    def version(prefix, name):
+        lane = node("lane", f"{prefix}lane", inside=f"<flowNodeRef>{prefix}end</flowNodeRef>")
+        end = node("endEvent", f"{prefix}end", name)
+        return file(f"<laneSet>{lane}</laneSet>", node("task", prefix, "Pay"), end, flow(prefix, f"{prefix}end"))
+
+    assert told(version("a", ""), version("b", "Paid")) == [
+        "Changed the end event after “Pay”: it is now called “Paid”."
+    ]
+
+
 def test_steps_in_another_order_are_told_by_their_flows():
     changes = told(chain("Open", "Check", "Call", "Pay"), chain("Open", "Call", "Check", "Pay"))
 

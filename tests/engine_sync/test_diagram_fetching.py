@@ -1,6 +1,7 @@
 import pytest
 
 from app.engine_sync import diagram_fetching
+from app.engines.bpmn import abrupt_ends
 from app.jobs.engines import follow_up_all
 from tests.bpmn.files import chain
 from tests.console.visitors import signed_in
@@ -35,6 +36,27 @@ def test_the_pinned_version_is_fetched_although_the_engine_has_a_newer_one(api, 
 
     assert (fetched["version"], fetched["filename"], fetched["changes"]) == (1, "loan-new.bpmn", [])
     assert "Prüfung" in api.send("GET", "/experiments/1/diagram?variant=new").text
+
+
+@on("camunda7")
+def test_a_variant_that_is_added_later_gets_its_diagram_and_keeps_it_when_retired(api, fake, experiment, do_queued):
+    fake.install(model("loan-third"))
+
+    api.post("/experiments/1/variants", {"key": "third", "definition": "loan-third"})
+    do_queued()
+    api.post("/experiments/1/variants/third/retire")
+
+    assert versions(api) == {"old": 1, "new": 1, "third": 1}
+
+
+@on("flowable")
+def test_a_model_that_is_too_large_to_draw_is_still_read_for_its_ends(api, fake):
+    large = model("loan-new", terminates=True).replace(b"<process", b"<!---->" * 2**20 + b"<process")
+    fake.install(large)
+    api.create(engine="main", variants=VARIANTS)
+
+    assert "at most 4 MB" in api.post("/experiments/1/diagram/fetch?variant=new", status=413)["detail"]
+    assert abrupt_ends(large, "loan-new") == ["terminate"]
 
 
 @on("camunda8")
