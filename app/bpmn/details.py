@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from app.bpmn.document import Node, is_true, local_name, one_line, reference, tag
 from app.bpmn.model import LONGEST_NAME
 
-CONDITION, LOOP = "condition", "repetition"
+CONDITION, LOOP, PURPOSE = "condition", "repetition", "purpose"
 # These are compared but never quoted, because they are long, and may hold a connector's credentials.
 SCRIPT, SETTINGS = "script", "technical settings"
 
@@ -74,6 +74,8 @@ def _standard(part: Node, by_id: Mapping[str, Node]) -> Iterator[tuple[str, str]
         yield LOOP, "loop"
     if part.tag == tag("multiInstanceLoopCharacteristics"):
         yield LOOP, "sequential" if is_true(part.get("isSequential")) else "parallel"
+    if is_true(part.get("isForCompensation")):
+        yield PURPOSE, "compensation"
     if part.tag == tag("linkEventDefinition"):
         yield "link", one_line(part.get("name"))
     if called := one_line(part.get("calledElement")):

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 
 from app.bpmn import symbols
 from app.bpmn.canvas import Canvas
-from app.bpmn.details import CONDITION, LOOP
+from app.bpmn.details import CONDITION, LOOP, PURPOSE
 from app.bpmn.labels import fitted
 from app.bpmn.model import SUBPROCESSES, Box, Edge, Element, Flow, Point, Shape, Sheet
 
@@ -87,6 +87,7 @@ def _activity(canvas: Canvas, element: Element, shape: Shape) -> None:
         canvas.sign(icon, (box.x + 13, box.y + 12), "sign filled" if element.kind == "sendTask" else "sign", 0.8)
     markers = [symbols.LOOPS[element.details[LOOP]]] if element.details.get(LOOP) in symbols.LOOPS else []
     markers += [symbols.COLLAPSED] * (not is_open and element.kind in (*SUBPROCESSES, "callActivity"))
+    markers += [symbols.TRIGGERS["compensate"]] * (PURPOSE in element.details)
     markers += [symbols.AD_HOC] * (element.kind == "adHocSubProcess")
     for index, marker in enumerate(markers):
         canvas.sign(marker, (box.centre[0] + 18 * index - 9 * (len(markers) - 1), box.bottom - 10), "line", 0.75)

@@ -130,6 +130,7 @@ HEADER = '<zeebe:taskHeaders><zeebe:header key="token" value="{}"/></zeebe:taskH
     ("old", "new", "words"),
     [
         (task(), task("serviceTask"), "it is now a service task"),
+        (task(), task(attributes='isForCompensation="true"'), "it now has the purpose “compensation”"),
         (timer(), timer("P1D"), "its timer changed from “P3D” to “P1D”"),
         (timer(), timer(attributes='cancelActivity="false"'), "it is now a non-interrupting timer boundary event"),
         (task(), task(attributes='camunda:assignee="lead"'), "it now has the assignee “lead”"),
