@@ -31,7 +31,7 @@ class PinnedVersion(Base):
     __tablename__ = "pinned_versions"
 
     experiment_id: Mapped[ExperimentId] = mapped_column(primary_key=True)
-    variant: Mapped[int] = mapped_column(SmallInteger, primary_key=True)
+    variant: Mapped[int] = mapped_column(SmallInteger, primary_key=True)  # Inherited winners have negative numbers.
     version_id: Mapped[str]
     number: Mapped[int]
     model: Mapped[bytes | None] = mapped_column(deferred=True)  # The BPMN file, if it was deployed from here.

@@ -60,6 +60,7 @@ class Experiment(Base):
     state: Mapped[State] = mapped_column(Text)
     created_at: Mapped[datetime]
     settings: Mapped[dict[str, Any]] = mapped_column(Json)  # Read them only through `settings_of`.
+    inherited: Mapped[dict[str, Any] | None] = mapped_column(Json)  # The copied decision that the default stands for.
     seed: Mapped[int] = mapped_column(BigInteger)
     history_id: Mapped[int | None] = mapped_column(ForeignKey("histories.id"))
     observe: Mapped[int | None]  # This many instances are watched in place of a history.

@@ -21,6 +21,7 @@ class NewInstanceRow(TypedDict):
     batch: int
     segment: int | None
     variant: int
+    inherited: int | None
     probability: float
     reason: Reason
     unknown_context: dict[str, str | None] | None
@@ -46,6 +47,11 @@ class InstanceRow(NewInstanceRow):
 def row_of(instance: Instance) -> InstanceRow:
     """The columns of an instance that the session has just loaded."""
     return cast(InstanceRow, vars(instance))
+
+
+def served_number(row: NewInstanceRow) -> int:
+    """The number of what the case runs: its inherited winner's, or else its variant's."""
+    return row["inherited"] or row["variant"]
 
 
 def stored_rows(connection: Connection, process_id: int, keys: Iterable[str]) -> dict[str, InstanceRow]:

@@ -42,6 +42,8 @@ class Instance(Base):
     batch: Mapped[int]  # NO_BATCH unless a batch policy routed it, as it does under a decision with a holdout.
     segment: Mapped[int | None] = mapped_column(SmallInteger)  # With rules, it counts among those of its time.
     variant: Mapped[int] = mapped_column(SmallInteger)
+    # If `variant` is a default that stands for an earlier decision, the winner that was served. Its number is negative.
+    inherited: Mapped[int | None] = mapped_column(SmallInteger)
     probability: Mapped[float]
     reason: Mapped[Reason] = mapped_column(Text)
     unknown_context: Mapped[dict[str, str | None] | None] = mapped_column(Json)  # What kept it out of every segment.

@@ -13,6 +13,7 @@ from app.experiments.history_uploads import HistoryEntry, HistoryReport, history
 from app.fields import Id, parse
 from app.history.limits import UPLOAD_BYTES
 from app.history.options import ReadOptions
+from app.lifecycle.fresh_history import fresh_history
 from app.paging import Page, PageQuery
 from app.web.uploads import import_upload
 
@@ -41,6 +42,17 @@ def upload_history(caller: Caller) -> dict[str, Any]:
     if len(files) != 1:
         raise InvalidInput("Send one file, as the part `file` of a multipart/form-data body", "file")
     history_id = import_upload(files[0], _read_options())
+    history_uploads.record_uploader(history_id, caller.actor)
+    return history_report(history_id).model_dump()
+
+
+@endpoint("POST /experiments/{experiment_id}/histories", ADMINS, 201, returns=HistoryReport)
+def make_fresh_history(experiment_id: Id, caller: Caller) -> dict[str, Any]:
+    """Make a history for a follow-up, from the cases that got what this experiment's decision serves.
+
+    The answer is 409 if too few of them have ended.
+    """
+    history_id = fresh_history(experiment_id)
     history_uploads.record_uploader(history_id, caller.actor)
     return history_report(history_id).model_dump()
 

@@ -8,6 +8,7 @@ from app.console import engines, overview
 from app.console.accounts import people, sign_in
 from app.console.experiment import actions, diagrams, engine, tabs
 from app.console.new import details, history
+from app.console.new.follow_up import step_address
 from app.console.proposal import review
 from app.console.shared.errors import error_page, unknown_address
 from app.console.shared.formats import FILTERS
@@ -50,6 +51,7 @@ def register_console(app: Flask) -> None:
     app.jinja_env.globals["hidden_inputs"] = hidden_inputs
     app.jinja_env.globals["missed_changes"] = missed_changes
     app.jinja_env.globals["change_signs"] = SIGNS
+    app.jinja_env.globals["step_address"] = step_address
     app.url_map.converters["id"] = IdConverter
     app.register_blueprint(blueprint)
     app.register_error_handler(404, unknown_address)

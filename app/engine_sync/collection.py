@@ -19,6 +19,7 @@ from app.runtime import now
 from models import Collection, Instance, db, writing
 from models.instance_rows import (
     InstanceRow,
+    served_number,
     stored_rows,
 )
 from models.instances import Outcome
@@ -36,8 +37,13 @@ def collect(experiment_id: int) -> None:
     If the engine fails, the error is stored rather than raised, and the ends that were read before it are kept.
     """
     if is_live(experiment := find_experiment(experiment_id)) or experiment.learning_due_at:
-        for source in _sources(experiment_id):
-            _collect(source)
+        collect_now(experiment_id)
+
+
+def collect_now(experiment_id: int) -> None:
+    """Collect even for an experiment that no longer learns."""
+    for source in _sources(experiment_id):
+        _collect(source)
 
 
 def engine_to_collect_from(experiment_id: int) -> str | None:
@@ -112,20 +118,21 @@ def _read(experiment_id: int, since: datetime, began_at: datetime) -> None:
     pin_versions(experiment_id)
     name, definitions = engine_and_definitions(find_experiment(experiment_id))
     with tracked_client(name) as engine:
-        for page in engine.ended(sorted(set(definitions)), since):
+        for page in engine.ended(sorted(set(definitions.values())), since):
             record_ends(experiment_id, page)
             # The cursor never passes our own time. If the engine's clock is ahead, later rows would be skipped.
             _store(experiment_id, read_until=min(page[-1].ended_at, began_at))
     _require_visible(experiment_id, name, definitions)
 
 
-def _require_visible(experiment_id: int, name: str, definitions: list[str]) -> None:
+def _require_visible(experiment_id: int, name: str, definitions: dict[int, str]) -> None:
     """A history that is switched off, or that we may not read, looks as if nothing had ended."""
     wrapper = wrapper_definition(find_experiment(experiment_id).process.key)
-    overdue = select(Instance.variant, func.count(Instance.engine_instance_id)).where(
+    served = func.coalesce(Instance.inherited, Instance.variant)
+    overdue = select(served, func.count(Instance.engine_instance_id)).where(
         Instance.experiment_id == experiment_id, Instance.ended_at.is_(None), Instance.started_at < now() - SHOWN_WITHIN
     )
-    variants = db.session.execute(overdue.group_by(Instance.variant)).all()
+    variants = db.session.execute(overdue.group_by(served)).all()
     engine = client(name)
     for variant, confirmed in variants:
         # A case that was only routed may never have begun, so it takes a confirmed start or an unrecorded wrapper.
@@ -144,7 +151,7 @@ def record_ends(experiment_id: int, page: list[EndedInstance]) -> list[Variantry
 
 
 def _ours(
-    page: list[EndedInstance], experiment_id: int, process_id: int, definitions: list[str]
+    page: list[EndedInstance], experiment_id: int, process_id: int, definitions: dict[int, str]
 ) -> list[tuple[InstanceRow, EndedInstance]]:
     """Pair the engine's ended instances with this experiment's rows.
 
@@ -158,7 +165,7 @@ def _ours(
         if (
             row
             and row["experiment_id"] == experiment_id
-            and definitions[row["variant"]] == ended.definition
+            and definitions[served_number(row)] == ended.definition
             and row["engine_instance_id"] in (None, ended.id)
         ):
             ours.setdefault(row["id"], (row, ended))

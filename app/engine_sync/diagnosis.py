@@ -77,7 +77,7 @@ def _clock(engine: Engine) -> tuple[State, str]:
 def _experiment(name: str, experiment_id: int, process: str) -> Iterator[Finding]:
     _, definitions = engine_and_definitions(find_experiment(experiment_id))
     pinned, engine = pin_versions(experiment_id), client(name)
-    for variant, definition in enumerate(definitions):
+    for variant, definition in definitions.items():
         for state, detail in _variant(engine, definition, pinned.get(variant)):
             yield _finding(definition, state, detail)
     if len(pinned) == len(definitions):

@@ -9,7 +9,7 @@ from app.engine_sync.connections import engine_slot, tracked_client
 from app.engine_sync.versions import engine_and_definitions, pin_versions, require_version
 from app.errors import InvalidInput, NotFound, TooLarge, Unavailable
 from app.experiments import audit
-from app.experiments.design import design_of
+from app.experiments.design import Design, design_of
 from app.experiments.store import find_experiment, locked_experiment
 from models import DiagramFetch, PinnedVersion, db, writing
 
@@ -61,10 +61,20 @@ def _engine_for(experiment_id: int, variant: str) -> str:
     return engine_and_definitions(experiment)[0]
 
 
+def _number_of(design: Design, variant: str) -> int:
+    if not (design.inheritance and variant == design.settings.default_variant):
+        return design.variants.index(variant)
+    if (number := design.inheritance.sole_winner) is None:
+        raise NotFound(
+            "It stands for a decision with several winners, so upload the diagram to compare with", "variant"
+        )
+    return number
+
+
 def _download(experiment_id: int, variant: str) -> tuple[bytes, str, int]:
     """Return the pinned version's file, a name for it, and the version's number."""
     experiment = find_experiment(experiment_id)
-    reading, index = reading_for(experiment, variant), design_of(experiment).variants.index(variant)
+    reading, index = reading_for(experiment, variant), _number_of(design_of(experiment), variant)
     name, definitions = engine_and_definitions(experiment)
     version = require_version(pin_versions(experiment_id), index, definitions[index])
     # A file that was deployed from here is at hand, while Camunda 8 shows a new version only after a while.

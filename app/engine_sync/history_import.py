@@ -10,8 +10,8 @@ from app.engine_sync.connections import engine_slot, require_configured, tracked
 from app.errors import InvalidInput, TooLarge
 from app.experiments.histories import store_history
 from app.fields import Input, Name
-from app.history.report import Columns, PastCases, Remarks, Report
-from app.history.summary import summarise
+from app.history.report import PastCases, Remarks
+from app.history.summary import table_report
 from app.runtime import now
 from models.types import microseconds
 
@@ -47,21 +47,10 @@ def import_history(name: str, wanted: HistoryImport) -> int:
         raise InvalidInput(f"The engine has no completed instance of it from the last {wanted.days} days", "definition")
     durations = np.array([((case.ended_at or present) - case.started_at).total_seconds() for case in kept]).clip(0)
     starts = [case.started_at.timestamp() for case in cases.values()]
-    report = Report(
-        cases=len(kept),
-        open_cases=int((~finished).sum()),
-        durations=summarise(durations, finished),
-        interarrival=(max(starts) - min(starts)) / max(1, len(starts) - 1) or None,
-        format=f"{wanted.definition} in the engine {name}",
-        layout="case_table",
-        rows=len(found),
-        columns=Columns(),
-        skipped=remarks.skipped,
-        notes=remarks.notes,
-        attributes=[],
-    )
-    started = np.array([microseconds(case.started_at) for case in kept])
-    return store_history(PastCases(durations, finished, started), report.model_dump(mode="json"))
+    interarrival = (max(starts) - min(starts)) / max(1, len(starts) - 1) or None
+    past = PastCases(durations, finished, np.array([microseconds(case.started_at) for case in kept]))
+    report = table_report(past, f"{wanted.definition} in the engine {name}", len(found), interarrival, remarks)
+    return store_history(past, report.model_dump(mode="json"))
 
 
 def _read(name: str, definition: str, since: datetime) -> dict[str, _Case]:

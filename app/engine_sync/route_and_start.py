@@ -32,7 +32,7 @@ def route_and_start(process_key: str, starts: Sequence[Start]) -> list[Routed | 
     latest = {
         key: (engine_id, outcome, start) for key, engine_id, outcome, start in db.session.execute(rows.where(*theirs))
     }
-    for index, (instance, _) in wanted.items():
+    for index, (instance, _, _) in wanted.items():
         instance["engine_instance_id"], outcome, start = latest.get(instance["key"], (None, None, None))
         if outcome is None:  # The request may have revived a refused start.
             instance.update({"ended_at": None, "outcome": None})

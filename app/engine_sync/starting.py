@@ -25,13 +25,14 @@ from app.engine_sync.versions import pin_versions, require_version
 from app.engines.errors import AnswerLost, EngineError, EngineFailed, EngineRefused, EngineUnavailable
 from app.engines.interface import VARIANT_VARIABLE, Engine
 from app.errors import VariantryError
-from app.experiments.design import settings_of
+from app.experiments.design import design_of
 from app.experiments.store import find_experiment
 from app.fields import Input, InstanceKey
 from app.routing.start_outbox import change_outcome, lock_processes, record_started, requeue_start
 from app.runtime import now, settings
 from models import EngineStart, Instance, db, writing
 from models.engines import StartState
+from models.instance_rows import row_of, served_number
 
 AT_ONCE = 10  # This many calls run in parallel, so one crash leaves at most this many starts unknown.
 REQUEST_SECONDS = 20  # What a bulk request has not sent by then is left to the scheduler.
@@ -162,13 +163,14 @@ def _load(instance_ids: Sequence[int]) -> list[_Start]:
     starts = []
     for start, instance in db.session.execute(query).all():
         experiment = find_experiment(start.experiment_id)
-        variant = settings_of(experiment).variants[instance.variant]
+        served = served_number(row_of(instance))
+        variant = design_of(experiment).servable[served]
         starts.append(
             _Start(
                 instance_id=instance.id,
                 experiment_id=experiment.id,
                 key=instance.key,
-                variant=instance.variant,
+                variant=served,
                 definition=variant.definition or "",
                 variables=start.variables | (instance.parameters or {}) | {VARIANT_VARIABLE: variant.key},
                 asked_at=start.asked_at,

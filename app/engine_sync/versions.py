@@ -3,7 +3,7 @@
 import hashlib
 import re
 from contextlib import suppress
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from sqlalchemy import func, select
 
@@ -30,6 +30,7 @@ class VersionView(TypedDict):
     definition: str
     version: int | None
     has_file: bool
+    counts_for: NotRequired[str]  # Only for a winner of the decision that the default stands for.
 
 
 def require_usable_engine(settings: ExperimentSettings) -> None:
@@ -39,7 +40,7 @@ def require_usable_engine(settings: ExperimentSettings) -> None:
         require_configured(settings.engine)
     except NotFound as error:
         raise InvalidInput(error.message, error.field) from None
-    for index, variant in enumerate(settings.variants):
+    for index, variant in settings.runnable_variants.items():
         if not _PROCESS_ID.fullmatch(variant.definition or ""):
             message = "With an engine, each variant needs its BPMN process id, such as loan-fast-track"
             raise InvalidInput(message, f"variants.{index}.definition")
@@ -49,11 +50,12 @@ def engine_name(experiment_id: int) -> str | None:
     return settings_of(find_experiment(experiment_id)).engine
 
 
-def engine_and_definitions(experiment: Experiment) -> tuple[str, list[str]]:
-    settings = settings_of(experiment)
-    if settings.engine is None:
+def engine_and_definitions(experiment: Experiment) -> tuple[str, dict[int, str]]:
+    """The definitions are keyed like `Design.servable`."""
+    design = design_of(experiment)
+    if design.settings.engine is None:
         raise Conflict(f"Experiment {experiment.id} names no engine", "engine")
-    return settings.engine, [variant.definition or "" for variant in settings.variants]
+    return design.settings.engine, {number: each.definition or "" for number, each in design.servable.items()}
 
 
 def pin_at_once(experiment_id: int) -> None:
@@ -72,14 +74,15 @@ def pin_versions(experiment_id: int) -> dict[int, Version]:
     with tracked_client(name) as engine:
         newest = {
             variant: version
-            for variant, definition in enumerate(definitions)
+            for variant, definition in definitions.items()
             if variant not in pinned and (version := engine.newest(definition))
         }
     if newest:
         with locked_experiment(experiment_id) as experiment:
             for variant in newest.keys() - _pinned(experiment_id).keys():
                 version = newest[variant]
-                queue_first_fetch(experiment, design_of(experiment).variants[variant])
+                if variant >= 0:
+                    queue_first_fetch(experiment, design_of(experiment).variants[variant])
                 db.session.add(
                     PinnedVersion(
                         experiment_id=experiment_id, variant=variant, version_id=version.id, number=version.number
@@ -99,10 +102,10 @@ def deploy_variant(experiment_id: int, variant_key: str, model: bytes, actor: st
     experiment = find_experiment(experiment_id)
     name, definitions = engine_and_definitions(experiment)
     variant = _variant_index(experiment, variant_key)
-    _require_only_own_definition(model, definitions[variant], definitions)
+    _require_only_own_definition(model, definitions[variant], set(definitions.values()))
     pinned = db.session.get(PinnedVersion, (experiment_id, variant))
     if pinned and pinned.model == model:
-        return list_versions(experiment_id)[variant]
+        return _version_views(experiment_id)[variant]
     _require_replaceable(experiment, variant)
     with engine_slot(name):
         pin_versions(experiment_id)  # A variant that shares this definition must not get the new version.
@@ -121,7 +124,7 @@ def deploy_variant(experiment_id: int, variant_key: str, model: bytes, actor: st
         queue_fetch(experiment, variant_key)
         digest = hashlib.sha256(model).hexdigest()
         audit.record(experiment, actor, "deployed", variant=variant_key, version=version.number, sha256=digest)
-    return list_versions(experiment_id)[variant]
+    return _version_views(experiment_id)[variant]
 
 
 def deployed_model(experiment_id: int, variant_key: str) -> tuple[str, bytes]:
@@ -135,15 +138,23 @@ def deployed_model(experiment_id: int, variant_key: str) -> tuple[str, bytes]:
 
 
 def list_versions(experiment_id: int) -> list[VersionView]:
+    return list(_version_views(experiment_id).values())
+
+
+def _version_views(experiment_id: int) -> dict[int, VersionView]:
     rows = select(PinnedVersion.variant, PinnedVersion.number, PinnedVersion.model.is_not(None)).filter_by(
         experiment_id=experiment_id
     )
     pinned = {variant: (number, has_file) for variant, number, has_file in db.session.execute(rows)}
-    return [
-        VersionView(variant=variant.key, definition=variant.definition or "", version=number, has_file=has_file)
-        for index, variant in enumerate(settings_of(find_experiment(experiment_id)).variants)
-        for number, has_file in [pinned.get(index, (None, False))]
-    ]
+    design, views = design_of(find_experiment(experiment_id)), {}
+    for index, each in design.servable.items():
+        number, has_file = pinned.get(index, (None, False))
+        views[index] = VersionView(
+            variant=each.key, definition=each.definition or "", version=number, has_file=has_file
+        )
+        if index < 0:
+            views[index]["counts_for"] = design.settings.default_variant
+    return views
 
 
 def _pinned(experiment_id: int) -> dict[int, Version]:
@@ -153,18 +164,20 @@ def _pinned(experiment_id: int) -> dict[int, Version]:
 
 
 def _variant_index(experiment: Experiment, key: str) -> int:
-    variants = design_of(experiment).variants
-    if key not in variants:
-        raise NotFound(f"Must be one of the variants: {', '.join(variants)}", "variant")
-    return variants.index(key)
+    settings = settings_of(experiment)
+    indices = {variant.key: index for index, variant in settings.runnable_variants.items()}
+    if key not in indices:
+        remark = ". The default keeps the versions of the last decision" * settings.inherits
+        raise NotFound(f"Must be one of the variants: {', '.join(indices)}{remark}", "variant")
+    return indices[key]
 
 
-def _require_only_own_definition(model: bytes, definition: str, definitions: list[str]) -> None:
+def _require_only_own_definition(model: bytes, definition: str, definitions: set[str]) -> None:
     processes = bpmn.executable_processes(model)
     if definition not in processes:
         found = ", ".join(processes[:5]) or "none"
         raise InvalidInput(f"Needs an executable process with the id {definition}; it has {found}", "file")
-    if others := set(processes) & set(definitions) - {definition}:
+    if others := set(processes) & definitions - {definition}:
         raise InvalidInput(f"Would also replace {min(others)}, which is another variant", "file")
 
 

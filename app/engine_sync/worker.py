@@ -28,7 +28,7 @@ from app.engines.wrappers.outline import (
     topic,
 )
 from app.errors import Conflict, InvalidInput, VariantryError
-from app.experiments.design import design_of, settings_of
+from app.experiments.design import design_of
 from app.experiments.store import find_experiment, find_process
 from app.fields import parse
 from app.routing.assignment import Routed, Start, route
@@ -51,7 +51,7 @@ def served_experiments(name: str) -> Sequence[Experiment]:
 
 def do_jobs(name: str, work: Work) -> bool:
     """Fetch and do some of the engine's jobs, and return whether there were any."""
-    processes = {each.process.key: settings_of(each).sent_attributes for each in served_experiments(name)}
+    processes = {each.process.key: design_of(each).sent_attributes for each in served_experiments(name)}
     engine = client(name)
     if not (processes and isinstance(engine, JobEngine)):
         return False
@@ -79,7 +79,7 @@ def _route(name: str, engine: JobEngine, process: str, jobs: list[Job]) -> None:
             if isinstance(result, VariantryError):
                 raise result
             instance = result.instance
-            chosen = variables_of(instance["experiment_id"], instance["variant"])
+            chosen = variables_of(instance["experiment_id"], result.served)
             answers[job_id] = instance["parameters"] | chosen | {KEY_VARIABLE: instance["key"]}
         except VariantryError as error:
             answers[job_id] = error
@@ -88,15 +88,14 @@ def _route(name: str, engine: JobEngine, process: str, jobs: list[Job]) -> None:
     _void(process, [each.instance["key"] for each in missed if isinstance(each, Routed) and each.is_new])
 
 
-def _variant_variables(name: str, experiment_id: int, variant_key: str) -> dict[str, Any]:
+def _variant_variables(name: str, experiment_id: int, variant: int) -> dict[str, Any]:
     if engine_name(experiment_id) != name:
         raise Conflict(f"The case belongs to experiment {experiment_id}, which does not name the engine {name!r}")
     experiment = find_experiment(experiment_id)
-    variant = design_of(experiment).variants.index(variant_key)
     definition = engine_and_definitions(experiment)[1][variant]
     version = require_version(pin_versions(experiment_id), variant, definition)
     return {
-        VARIANT_VARIABLE: variant_key,
+        VARIANT_VARIABLE: design_of(experiment).servable[variant].key,
         DEFINITION_VARIABLE: definition,
         VERSION_VARIABLE: version.number,
         VERSION_ID_VARIABLE: version.id,
@@ -125,7 +124,7 @@ def _report(name: str, engine: JobEngine, process: str, jobs: list[Job]) -> None
 
 
 def _read_ends(engine: JobEngine, experiment_id: int, jobs: list[Job]) -> list[list[EndedInstance]]:
-    _, definitions = engine_and_definitions(find_experiment(experiment_id))
+    definitions = list(engine_and_definitions(find_experiment(experiment_id))[1].values())
     db.session.rollback()
     with ThreadPoolExecutor(AT_ONCE) as threads:
         return list(threads.map(lambda job: engine.ended_under(job, definitions), jobs))

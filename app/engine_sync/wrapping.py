@@ -11,7 +11,9 @@ from app.engines.wrappers import flowable
 from app.engines.wrappers.diagram import write_wrapper
 from app.engines.wrappers.outline import WAIT_SECONDS, Outline, wrapper_definition
 from app.errors import Conflict
-from app.experiments.design import design_of
+from app.experiments.design import Design, design_of
+from app.experiments.inheritance import Served
+from app.experiments.parameters import values_without_noise
 from app.experiments.store import find_experiment
 from app.fields import Input
 from app.runtime import settings
@@ -30,7 +32,7 @@ def wrapper_file(experiment_id: int, options: WrapperOptions) -> tuple[str, byte
     kind = settings().engines[name].kind
     with engine_slot(name):
         outline, pinned = outline_of(experiment_id), pin_versions(experiment_id)
-        versions = [require_version(pinned, *variant) for variant in enumerate(definitions)]
+        versions = [require_version(pinned, *variant) for variant in definitions.items()]
         with tracked_client(name) as engine:
             if kind == "flowable" and release_numbers(release := engine.check()) < flowable.OLDEST_RELEASE:
                 raise Conflict(f"This is Flowable {release}. The wrapper needs 7.1 or later", "engine")
@@ -52,13 +54,24 @@ def outline_of(experiment_id: int) -> Outline:
     pinned = pin_versions(experiment_id)
     experiment = find_experiment(experiment_id)
     design, (name, definitions) = design_of(experiment), engine_and_definitions(experiment)
-    default = design.settings.variants[design.default]
+    fallback = fallback_of(design)
+    default = fallback["winner"]
+    # An inherited winner and a variant are one entry if they are the same in every respect.
+    distinct = dict.fromkeys((design.servable[each].key, definitions[each], pinned.get(each)) for each in definitions)
     return Outline(
         process=experiment.process.key,
         tenant=settings().engines[name].tenant,
-        definitions=dict(zip(design.variants, definitions, strict=True)),
-        context=design.settings.sent_attributes,
-        default_variant=default.key,
-        default_version=require_version(pinned, design.default, definitions[design.default]),
-        default_parameters={parameter: each.initial for parameter, each in default.parameters.items()},
+        definitions=[definition for _, definition, _ in distinct],
+        context=design.sent_attributes,
+        default_variant=design.servable[default].key,
+        default_definition=definitions[default],
+        default_version=require_version(pinned, default, definitions[default]),
+        default_parameters=fallback["parameters"],
     )
+
+
+def fallback_of(design: Design) -> Served:
+    """Return what a wrapper runs when Variantry does not answer."""
+    if design.inheritance:
+        return design.inheritance.fallback
+    return Served(winner=design.default, parameters=values_without_noise(design, design.default, {}))

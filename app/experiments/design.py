@@ -3,15 +3,16 @@
 import json
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
 from app.calendars.counting import Counting, counting_of
 from app.experiments.context.rules import RuleList, segments_for
 from app.experiments.context.segments import Segment, Segments
+from app.experiments.inheritance import Inheritance, StoredInheritance
 from app.experiments.parameter_settings import ParameterRange
-from app.experiments.settings import StoredSettings
+from app.experiments.settings import StoredSettings, Variant
 from app.learning.data.metric import Metric
 from app.learning.data.scale import RewardScale
 from models import Experiment
@@ -35,6 +36,22 @@ class Design:
     default: int
     segments: Segments  # With open attributes, each proposal and batch has its own: see `with_rules`.
     scale: RewardScale | None  # None while the history is being observed.
+    inheritance: Inheritance | None = None  # What the default stands for in a follow-up.
+
+    @cached_property
+    def servable(self) -> dict[int, Variant]:
+        """What a case can be told to run, by number: the variants, with inherited winners in the default's place."""
+        return (self.inheritance.winners if self.inheritance else {}) | self.settings.runnable_variants
+
+    @property
+    def served_keys(self) -> list[str]:
+        return list(dict.fromkeys(variant.key for variant in self.servable.values()))
+
+    @property
+    def sent_attributes(self) -> list[str]:
+        """The names that a case's context should have."""
+        inherited = self.inheritance.attributes if self.inheritance else []
+        return list(dict.fromkeys(filter(None, [*self.settings.context, *inherited, self.settings.unit_attribute])))
 
     @property
     def automatic(self) -> bool:
@@ -138,4 +155,5 @@ def design_of(experiment: Experiment) -> Design:
     if experiment.quantiles is not None:
         scale = RewardScale(np.array(experiment.quantiles), settings.reward.upper, settings.reward.lower)
     segments = segments_for(settings.context, experiment.rules)
-    return Design(settings, variants, variants.index(settings.default_variant), segments, scale)
+    inheritance = Inheritance(cast(StoredInheritance, experiment.inherited)) if experiment.inherited else None
+    return Design(settings, variants, variants.index(settings.default_variant), segments, scale, inheritance)

@@ -15,7 +15,7 @@ from sqlalchemy.orm import aliased
 from app.errors import Conflict, InvalidInput
 from app.experiments.context.attributes import Attribute, canonical
 from app.experiments.context.segments import MAX_SEGMENTS, Grid
-from app.experiments.design import settings_of
+from app.experiments.design import design_of, settings_of
 from app.experiments.settings import MAX_ATTRIBUTES, ExperimentSettings
 from app.experiments.store import find_process, latest_experiment, new_revision
 from models import Experiment, Instance, Process, StepLink, db
@@ -154,7 +154,7 @@ def _waiting_for_ends(experiment: Experiment) -> int | None:
 
 
 def _attributes(new: ExperimentSettings, first: Experiment) -> dict[str, Attribute]:
-    keys = [variant.key for variant in settings_of(first).variants]
+    keys = design_of(first).served_keys
     if len(set(map(canonical, keys))) < len(keys):
         raise InvalidInput("Its variants' keys must differ by more than letter case or spaces", "follows")
     if len(new.context) == MAX_ATTRIBUTES:

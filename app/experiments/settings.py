@@ -85,6 +85,7 @@ class ExperimentSettings(Input):
     engine: Name | None = None
     follows: ProcessKey | None = Field(None, description="Makes this a later decision in that process's cases.")
     shared_capacity: SharedCapacity = False
+    inherits: bool = Field(False, description="The default variant stands for the process's last decision.")
 
     @field_validator("variants")
     @classmethod
@@ -157,6 +158,20 @@ class ExperimentSettings(Input):
             )
         return is_shared
 
+    @field_validator("inherits")
+    @classmethod
+    def _leaves_parameters_to_the_decision(cls, inherits: bool, info: ValidationInfo) -> bool:
+        default = info.data.get("default_variant")
+        if inherits and any(each.key == default and each.parameters for each in info.data.get("variants", ())):
+            raise ValueError("The default takes its parameter values from the last decision, so give it no parameters")
+        return inherits
+
+    @property
+    def runnable_variants(self) -> dict[int, Variant]:
+        """The variants by index, without a default that only stands for the last decision."""
+        stand_in = self.default_variant if self.inherits else None
+        return {index: variant for index, variant in enumerate(self.variants) if variant.key != stand_in}
+
 
 def _has_continuous_parameters(info: ValidationInfo) -> bool:
     return any(each.span for variant in info.data.get("variants", ()) for each in variant.parameters.values())
@@ -176,11 +191,6 @@ class StoredSettings(ExperimentSettings):
     name: Name
     added_variants: list[Name] = Field(default_factory=list, exclude_if=lambda keys: not keys)
     retired_variants: list[Name] = Field(default_factory=list, exclude_if=lambda keys: not keys)
-
-    @property
-    def sent_attributes(self) -> list[str]:
-        """The names that a case's context should have."""
-        return list(dict.fromkeys(filter(None, [*self.context, self.unit_attribute])))
 
 
 class NewExperiment(ExperimentSettings):

@@ -3,13 +3,30 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from app.history.report import Durations
+from app.history.report import Columns, Durations, PastCases, Remarks, Report
 from app.learning.estimation.kaplan_meier import KaplanMeier, censored_quantiles
 
 
 def has_enough_ends(durations: NDArray[np.float64], finished: NDArray[np.bool_]) -> bool:
     """Whether the finished cases reach far enough to estimate the quantiles that an experiment needs."""
     return bool(finished.all()) or censored_quantiles(durations, finished, steps=1) is not None
+
+
+def table_report(cases: PastCases, source: str, rows: int, interarrival: float | None, remarks: Remarks) -> Report:
+    """Describe a history that was not read from a file."""
+    return Report(
+        cases=len(cases.durations),
+        open_cases=int((~cases.finished).sum()),
+        durations=summarise(cases.durations, cases.finished),
+        interarrival=interarrival,
+        format=source,
+        layout="case_table",
+        rows=rows,
+        columns=Columns(),
+        skipped=remarks.skipped,
+        notes=remarks.notes,
+        attributes=[],
+    )
 
 
 def summarise(durations: NDArray[np.float64], finished: NDArray[np.bool_]) -> Durations:

@@ -14,6 +14,7 @@ from app.experiments.histories import find_history, source_quantiles
 from app.experiments.later_steps import prepare_link, store_link
 from app.experiments.settings import NewExperiment
 from app.experiments.store import find_process, latest_experiment, new_revision
+from app.lifecycle.follow_ups import inherit
 from app.proposals.content import supersede_open_proposal
 from app.runs.first_proposal import propose_even_split
 from app.runtime import now
@@ -51,6 +52,8 @@ def create_experiment(process_key: str, new: NewExperiment, actor: str) -> Exper
         )
         session.add(experiment)
         session.flush()
+        if new.inherits:
+            inherit(experiment)
         store_link(experiment)
         audit.record(experiment, actor, "created", settings=settings)
         if quantiles is not None:

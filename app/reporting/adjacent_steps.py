@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from app.experiments.design import settings_of
+from app.experiments.design import design_of, settings_of
 from app.experiments.later_steps import PREVIOUS_VARIANT, later_experiments
 from app.experiments.store import find_process, latest_experiment
 from models import DemoClock, Experiment, Process, db
@@ -22,7 +22,7 @@ def steps_around(experiment: Experiment) -> Steps:
     if (before := followed_experiment(settings_of(experiment).follows)) is None:
         return Steps(None, after, [])
     known = settings_of(experiment).context[PREVIOUS_VARIANT]
-    keys = [variant.key for variant in settings_of(before).variants]
+    keys = design_of(before).served_keys
     return Steps(before, after, [key for key in keys if known.position(key) is None])
 
 

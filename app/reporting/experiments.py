@@ -13,6 +13,7 @@ from app.experiments.parameters import Values
 from app.experiments.store import find_process, open_proposal, policy_in_force
 from app.paging import Page, PageQuery, paged
 from app.proposals.impact import Realised
+from app.reporting.inherited import InheritedDecision, inherited_decisions
 from app.reporting.waiting import WaitingFor, waiting_for
 from models import Experiment, Window, db
 from models.experiments import OPEN_STATES, State
@@ -50,6 +51,7 @@ class ExperimentView(TypedDict):
     state: State
     created_at: datetime
     settings: dict[str, Any]
+    inherited: list[InheritedDecision] | None  # With `inherits`, what the default stands for. The newest comes first.
     history: HistoryView
     counts: tallies.Counts
     batch: BatchProgress | None
@@ -80,6 +82,7 @@ def experiment_view(experiment: Experiment) -> ExperimentView:
         state=experiment.state,
         created_at=experiment.created_at,
         settings=settings_of(experiment).model_dump(mode="json"),
+        inherited=inherited_decisions(experiment),
         history=HistoryView(id=experiment.history_id, observe=experiment.observe, quantiles=experiment.quantiles),
         counts=tallies.counts(experiment.id),
         batch=BatchProgress(

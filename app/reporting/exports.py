@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 import orjson
-from sqlalchemy import BigInteger, Text, cast, select, type_coerce
+from sqlalchemy import BigInteger, Text, cast, func, select, type_coerce
 
 from app.experience.codebook import Codebook
 from app.experience.instances import learning_setup, read_experience
@@ -66,12 +66,17 @@ def _instance_parts(experiment_id: int, design: Design) -> Iterator[bytes]:
     header += ["started_at", "ended_at", "duration_seconds", "outcome", "reward"]
     header += ["parameters", "draws", "metrics", "engine_instance_id"]
     header += [f"metrics.{metric.name}" for metric in design.metrics]
+    header += ["counts_for"] * design.settings.inherits
     yield "\ufeff".encode() + _csv([map(as_text, header)])  # Without the mark, Excel garbles accents.
 
-    variants = [as_text(variant) for variant in design.variants]
+    variants = {number: as_text(variant.key) for number, variant in design.servable.items()}
+    default, served_number = (
+        as_text(design.settings.default_variant),
+        func.coalesce(Instance.inherited, Instance.variant),
+    )
     context_cells = _rule_and_attributes(design) if design.has_rules else _segment_values(design)
     part = (
-        select(Instance.id, Instance.key, Instance.variant, Instance.probability, Instance.reason, Instance.batch)
+        select(Instance.id, Instance.key, served_number, Instance.probability, Instance.reason, Instance.batch)
         .add_columns(Instance.segment, Instance.outcome)
         .add_columns(type_coerce(Instance.started_at, BigInteger), type_coerce(Instance.ended_at, BigInteger))
         .add_columns(cast(Instance.attributes, Text), cast(Instance.parameters, Text), cast(Instance.draws, Text))
@@ -90,6 +95,7 @@ def _instance_parts(experiment_id: int, design: Design) -> Iterator[bytes]:
         ids, keys, served, chances, reasons, batches, segments, outcomes, starts, ends, *texts = zip(*rows, strict=True)
         after, split = ids[-1], len(texts) - len(design.metrics)
         (attributes, *texts), values = texts[:split], texts[split:]
+        counted = (default if variant < 0 else variants[variant] for variant in served)
         columns = (
             map(as_text, keys),
             (variants[variant] for variant in served),
@@ -100,6 +106,7 @@ def _instance_parts(experiment_id: int, design: Design) -> Iterator[bytes]:
             *_endings(starts, ends, outcomes, np.array(values, np.float64).T, design),
             *((text and as_text(text) for text in column) for column in texts),
             *values,
+            *([counted] if design.inheritance else []),
         )
         yield _csv(zip(*columns, strict=True))
 

@@ -25,6 +25,7 @@ from models import writing
 from models.instance_rows import (
     NewInstanceRow,
     insert_instances,
+    served_number,
     stored_rows,
 )
 from models.instances import NO_BATCH
@@ -42,6 +43,7 @@ class Start(Input):
 class Routed(NamedTuple):
     instance: InstanceView
     is_new: bool
+    served: int  # See `Design.servable`.
 
 
 def route(process_key: str, starts: Sequence[Start]) -> list[Routed | VariantryError]:
@@ -88,7 +90,10 @@ def _commit(process_key: str, gather: Callable[[], list[Start]]) -> list[Routed 
             queue_starts(connection, plan, to_start, {row["key"] for row in new_rows}, present)
         if plan.batch and before // plan.batch.size < admitted // plan.batch.size:
             schedule_learning_by(connection, plan.experiment_id, present)
-    return [each if isinstance(each, VariantryError) else Routed(plan.view(each[0]), each[1]) for each in results]
+    return [
+        each if isinstance(each, VariantryError) else Routed(plan.view(each[0]), each[1], served_number(each[0]))
+        for each in results
+    ]
 
 
 def _events(plan: Plan, new_rows: list[NewInstanceRow]) -> Iterator[tallies.Event]:
@@ -145,6 +150,10 @@ def _new_row(
     batch = plan.latest_batch if plan.is_drawn(reason) else NO_BATCH
     if segment is not None and reason == "decided" and batch == NO_BATCH:
         segment += plan.past_rules
+    inherited = None
+    if plan.design.inheritance and variant == plan.design.default:
+        served = plan.design.inheritance.serve(context)
+        inherited, values = served["winner"], served["parameters"] or None
     return {
         "process_id": plan.process_id,
         "key": start.key,
@@ -152,6 +161,7 @@ def _new_row(
         "batch": batch,
         "segment": segment,
         "variant": variant,
+        "inherited": inherited,
         "probability": probability,
         "reason": reason,
         "unknown_context": segments.unknown_values(context) if segment is None else None,

@@ -21,6 +21,7 @@ from models.engines import StartState
 from models.instance_rows import (
     NewInstanceRow,
     row_of,
+    served_number,
 )
 from models.instances import Outcome, Reason
 
@@ -34,6 +35,8 @@ class InstanceView(TypedDict):
     key: str
     experiment_id: int
     variant: str
+    counts_for: NotRequired[str]  # The default's key, if that stands for the last decision and `variant` is its winner.
+    definition: NotRequired[str]  # The BPMN process id to run, if the variant has one.
     probability: float
     reason: Reason
     batch: int | None
@@ -55,10 +58,11 @@ class InstanceQuery(PageQuery):
 
 
 def instance_view(row: NewInstanceRow, design: Design, rules: ServedRules) -> InstanceView:
+    served = design.servable[served_number(row)]
     view: InstanceView = {
         "key": row["key"],
         "experiment_id": row["experiment_id"],
-        "variant": design.variants[row["variant"]],
+        "variant": served.key,
         "probability": row["probability"],
         "reason": row["reason"],
         "batch": row["batch"] or None,
@@ -72,6 +76,10 @@ def instance_view(row: NewInstanceRow, design: Design, rules: ServedRules) -> In
         "metrics": row["metrics"] or {},
         "engine_instance_id": row["engine_instance_id"],
     }
+    if served.definition:
+        view["definition"] = served.definition
+    if row["inherited"]:
+        view["counts_for"] = design.settings.default_variant
     if row["attributes"] is not None:
         stored = zip(design.settings.context.items(), row["attributes"], strict=True)
         view["context"] = {name: attribute.shown(value) for (name, attribute), value in stored}

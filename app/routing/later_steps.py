@@ -17,6 +17,7 @@ from app.routing.plans import Plan
 from models import Experiment, Process
 from models.instance_rows import (
     InstanceRow,
+    served_number,
     stored_rows,
 )
 
@@ -28,7 +29,7 @@ def previous_variants(connection: Connection, plan: Plan, keys: Iterable[str]) -
     if plan.follows_id is None:
         return {}
     return {
-        key: CASE_OVER if row["outcome"] else plan.design_for(row["experiment_id"]).variants[row["variant"]]
+        key: CASE_OVER if row["outcome"] else plan.design_for(row["experiment_id"]).servable[served_number(row)].key
         for key, row in stored_rows(connection, plan.follows_id, keys).items()
     }
 

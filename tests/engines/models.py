@@ -36,9 +36,10 @@ def wrapper(kind):
     outline = Outline(
         process="24:7-Prüfung",
         tenant=None,
-        definitions={AWKWARD: "loan-old", "new": "loan-new"},
+        definitions=["loan-old", "loan-new"],
         context=["customer", "Größe der Firma"],
         default_variant=AWKWARD,
+        default_definition="loan-old",
         default_version=Version("loan-old:1:7", 1),
         default_parameters={"threshold": 1e-7},
         retention_days=30,

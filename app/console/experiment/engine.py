@@ -11,7 +11,8 @@ from app.engine_sync import starting, versions
 from app.engine_sync.starting import SendAgain
 from app.engine_sync.status import engine_status
 from app.engine_sync.versions import ForVariant
-from app.engine_sync.wrapping import WrapperOptions, wrapper_file
+from app.engine_sync.wrapping import WrapperOptions, fallback_of, wrapper_file
+from app.experiments.design import design_of
 from app.experiments.store import find_experiment
 from app.paging import PageQuery
 from app.routing import start_outbox
@@ -52,9 +53,12 @@ def send_again(experiment_id: int) -> ResponseReturnValue:
 
 
 def _show(experiment_id: int, form: Form) -> ResponseReturnValue:
+    experiment = find_experiment(experiment_id)
+    design = design_of(experiment)
     return form.render(
         "experiment/engine.html",
-        **layout_context(find_experiment(experiment_id)),
+        **layout_context(experiment),
+        fallback=design.servable[fallback_of(design)["winner"]].key,
         status=engine_status(experiment_id),
         starts=start_outbox.list_starts(experiment_id, query(PageQuery)),
     )

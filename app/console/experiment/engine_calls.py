@@ -15,9 +15,11 @@ from models import Experiment
 
 def engine_calls(experiment: Experiment, design: Design) -> dict[str, str]:
     """Write a check of the connection, and the two calls that an engine makes for each case."""
+    chain = design.inheritance.chain if design.inheritance else []
     context = {
         name: (each.values or each.bins or [1000 if each.type == "number" else "example"])[0]
-        for name, each in design.segments.attributes.items()
+        for segments in (*(link.segments for link in chain), design.segments)
+        for name, each in segments.attributes.items()
     }
     if design.settings.unit_attribute:
         context.setdefault(design.settings.unit_attribute, "customer-1")

@@ -7,12 +7,13 @@ from copy import deepcopy
 from typing import Any
 
 import numpy as np
-from flask import flash, g, render_template, request
+from flask import flash, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.calendars.counting import ELAPSED
 from app.calendars.settings import DAYS, time_zones
 from app.console.new.experiment_form import MOST_ROWS, ExperimentForm, Process
+from app.console.new.follow_up import add_again, earlier_variants, inherited_inputs, predecessor, step_address
 from app.console.new.time_form import USUAL_WEEK
 from app.console.shared import charts
 from app.console.shared.drafts import keep_draft, take_draft
@@ -23,19 +24,30 @@ from app.experiments import histories
 from app.experiments.context.attributes import Attribute
 from app.experiments.context.rules import segments_for
 from app.experiments.context.segments import MAX_SEGMENTS
-from app.experiments.design import settings_of
-from app.experiments.settings import ExperimentSettings, HistorySource, RewardSettings
+from app.experiments.design import design_of, settings_of
+from app.experiments.settings import ExperimentSettings, HistorySource, RewardSettings, Variant
 from app.fields import parse
 from app.learning.data.scale import RewardScale
 from app.lifecycle.creation import create_experiment
+from app.lifecycle.follow_ups import can_be_followed_up
 from app.reporting.adjacent_steps import followed_experiment, processes_to_follow
 from app.runtime import settings
+from models import Experiment
 
 DAY = 86400
 
 
 @page("GET POST /experiments/new/details", "admin")
 def new_experiment() -> ResponseReturnValue:
+    return _design(None)
+
+
+@page("GET POST /experiments/<id:experiment_id>/follow-up/details", "admin")
+def design_follow_up(experiment_id: int) -> ResponseReturnValue:
+    return _design(predecessor(experiment_id))
+
+
+def _design(after: Experiment | None) -> ResponseReturnValue:
     """Show the design form, or act on it. What is typed is kept as a draft until the experiment is created."""
     try:
         source = query(HistorySource)
@@ -45,27 +57,29 @@ def new_experiment() -> ResponseReturnValue:
         if typed := request.form or g.get("draft"):
             keep_draft(current_user().id, typed)
         flash(f"Choose the history again. {error.message}.", "warning")
-        return go_to(".choose_history")
-    form = ExperimentForm(_initial(report))
+        return redirect(step_address("history", after), 303)
+    form = ExperimentForm(_initial(report) | (inherited_inputs(after) if after else {}))
     action = form.value("action")
     if action == "start_afresh":
         take_draft(current_user().id)
-        return go_to(".new_experiment", **_address())
-    if action == "create" and (described := form.experiment(source)):
+        return _same_page(after)
+    if action == "create" and (described := form.experiment(source, settings_of(after) if after else None)):
         with form.checking(form.input_for):
             experiment = create_experiment(*described, current_user().actor)
             take_draft(current_user().id)
             flash("The experiment is created. Next, connect your engine with the calls below.")
             return go_to(".setup", experiment_id=experiment.id)
-    _add_rows(form, action, report)
+    _add_rows(form, action, report, earlier_variants(after, form))
     if form.is_sent or form.is_draft:
         keep_draft(current_user().id, form.values)
     if action == "forecast":
-        return render_template("new/forecast.html", **_forecast(form, report))
+        return render_template("new/forecast.html", after=after, **_forecast(form, report))
     if form.is_sent and not form.errors:  # The browser cannot go back to the answer to a form, but it can to this page.
-        return go_to(".new_experiment", **_address())
+        return _same_page(after)
     return form.render(
         "new/details.html",
+        after=after,
+        earlier_variants=earlier_variants(after, form),
         source=source,
         report=report,
         engines=settings().engines,
@@ -80,14 +94,17 @@ def new_experiment() -> ResponseReturnValue:
     )
 
 
-def _address() -> dict[str, str]:
-    return {name: request.args[name] for name in ("id", "observe", "engine", "definition") if name in request.args}
+def _same_page(after: Experiment | None) -> ResponseReturnValue:
+    kept = {name: request.args[name] for name in ("id", "observe", "engine", "definition") if name in request.args}
+    return redirect(step_address("design", after, **kept), 303)
 
 
-def _add_rows(form: ExperimentForm, action: str, report: dict[str, Any]) -> None:
+def _add_rows(form: ExperimentForm, action: str, report: dict[str, Any], earlier: dict[str, Variant]) -> None:
     match action.partition(":"):
         case "add_variant", _, _:
             form.add_variant()
+        case "add_again", _, key if key in earlier:
+            add_again(form, earlier[key])
         case "add_parameter", _, _:
             form.add_parameter()
         case "add_metric", _, _:
@@ -133,14 +150,23 @@ def _forecast(form: ExperimentForm, report: dict[str, Any]) -> dict[str, Any]:
         if (follows := form.value("follows")) and (
             first := followed_experiment(parse(Process, {"process": follows}).process)
         ):
-            segments *= len(settings_of(first).variants)
+            segments *= len(design_of(first).served_keys)
     return {
+        "undone": _decision_served(form),
         "fills_in": fills_in,
         "segments": segments,
         "most_segments": MAX_SEGMENTS,
         "batch_size": round(min(batch_size, 10**9)) if batch_size > 0 else 0,
         "typical": report.get("durations", {}).get("median"),
     }
+
+
+def _decision_served(form: ExperimentForm) -> Experiment | None:
+    """Return the experiment whose decision the form's process serves now, and would lose without a follow-up."""
+    with suppress(InvalidInput, NotFound):
+        latest = followed_experiment(parse(Process, {"process": form.text("process")}).process)
+        return latest if latest and can_be_followed_up(latest) else None
+    return None
 
 
 def _history_charts(source: HistorySource) -> dict[str, Any]:

@@ -9,7 +9,13 @@ from app.console.new.time_form import time_input, time_settings
 from app.console.shared.forms import Form
 from app.console.shared.typed_text import input_text, read_numbers, read_values, values_text
 from app.experiments.metric_settings import MAX_DECLARED
-from app.experiments.settings import MAX_ATTRIBUTES, MAX_OPEN_ATTRIBUTES, HistorySource, NewExperiment
+from app.experiments.settings import (
+    MAX_ATTRIBUTES,
+    MAX_OPEN_ATTRIBUTES,
+    ExperimentSettings,
+    HistorySource,
+    NewExperiment,
+)
 from app.fields import Input, ProcessKey
 
 MOST_ROWS = {"variant": 20, "attribute": MAX_ATTRIBUTES + MAX_OPEN_ATTRIBUTES, "parameter": 20, "metric": MAX_DECLARED}
@@ -98,7 +104,9 @@ class ExperimentForm(Form):
                 context[name] = {"values": self.read(f"values-{row}", read_values)}
         return context
 
-    def experiment(self, history: HistorySource) -> tuple[str, NewExperiment] | None:
+    def experiment(
+        self, history: HistorySource, inherits_from: ExperimentSettings | None
+    ) -> tuple[str, NewExperiment] | None:
         """Return the process key and the new experiment.
 
         If the form has mistakes, put them all in `errors` and return None.
@@ -111,9 +119,15 @@ class ExperimentForm(Form):
             }
             for row, parameters in sorted(self.parameters().items())
         ]
-        given = {"variants": variants, "default_variant": variants[0]["key"], "context": self.context()}
+        given: dict[str, object] = {
+            "variants": variants,
+            "default_variant": variants[0]["key"],
+            "context": self.context(),
+        }
         given["metrics"] = declared_metrics(self, self.rows("metric"))
-        given |= time_settings(self)
+        given |= time_settings(self) | {"inherits": inherits_from is not None}
+        if inherits_from:
+            given["reward"] = inherits_from.reward  # The form has no input for it.
         with self.checking():
             process = self.parse(Process).process
         with self.checking(self.input_for):

@@ -1,10 +1,11 @@
 """The Metrics rows of the New experiment form. Their inputs are numbered: `metric-0`, `better-0`, `weight-0`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from app.console.shared.forms import Form
-from app.console.shared.typed_text import read_numbers
+from app.console.shared.typed_text import input_text, read_numbers
+from app.experiments.metric_settings import MetricSettings
 
 DAY = 86400
 _TEXTS = ("metric", "weight", "history", "wait")
@@ -29,6 +30,21 @@ def declared_metrics(form: Form, rows: Iterable[int]) -> dict[str, dict[str, Any
             "wait": form.seconds(f"wait-{row}", DAY),
         }
     return declared
+
+
+def metric_inputs(metrics: Mapping[str, MetricSettings]) -> dict[str, Any]:
+    """Return the inputs that declare these metrics."""
+    inputs: dict[str, Any] = {}
+    for row, (name, each) in enumerate(metrics.items()):
+        inputs |= {
+            f"metric-{row}": name,
+            f"better-{row}": each.better,
+            f"weight-{row}": each.weight or None,
+            f"history-{row}": ", ".join(map(input_text, each.history or ())),
+            f"guardrail-{row}": each.guardrail,
+            f"wait-{row}": each.wait and each.wait / DAY,
+        }
+    return inputs
 
 
 def metric_input(form: Form, rows: Iterable[int], field: str) -> str | None:

@@ -4,6 +4,7 @@ from typing import Any
 
 from app.calendars.settings import DAYS
 from app.console.shared.forms import Form
+from app.experiments.settings import ExperimentSettings
 
 HOUR = 3600
 USUAL_WEEK = {"opens": "09:00", "closes": "17:00"} | dict.fromkeys(DAYS[:5], "on")
@@ -32,6 +33,17 @@ def time_settings(form: Form) -> dict[str, Any]:
             "holidays": form.value("holidays").strip() or None,
         }
     return settings
+
+
+def time_inputs(settings: ExperimentSettings) -> dict[str, Any]:
+    """Return the inputs that give these settings."""
+    inputs: dict[str, Any] = {"deadline_hours": settings.deadline and settings.deadline.within / HOUR}
+    if calendar := settings.calendar:
+        inputs |= {"working_time": True, "timezone": calendar.timezone, "holidays": calendar.holidays}
+        inputs |= {"opens": calendar.hours[0], "closes": calendar.hours[1]} | {
+            day: day in calendar.days for day in DAYS
+        }
+    return inputs
 
 
 def time_input(field: str) -> str | None:

@@ -6,6 +6,7 @@ from app.console.shared.charts import variant_looks
 from app.console.shared.serving import newer_experiment
 from app.demo.live_demo import demo_clock
 from app.diagrams.views import Gallery
+from app.lifecycle.follow_ups import can_be_followed_up
 from app.proposals.content import latest_design, latest_proposal
 from app.reporting.adjacent_steps import steps_around
 from app.reporting.experiments import experiment_view
@@ -20,6 +21,7 @@ def layout_context(experiment: Experiment) -> dict[str, Any]:
         "experiment": experiment_view(experiment),
         "is_open": experiment.state in OPEN_STATES,
         "newer": newer_experiment(experiment),
+        "can_follow_up": can_be_followed_up(experiment),
         "design": design,
         "working": design.has_calendar,
         "looks": variant_looks(design),

@@ -19,7 +19,8 @@ def newer_experiment(experiment: Experiment) -> Experiment | None:
 
 
 def default_text(experiment: Experiment) -> str:
-    return f"“{settings_of(experiment).default_variant}”"
+    settings = settings_of(experiment)
+    return "the earlier decision’s winner" if settings.inherits else f"“{settings.default_variant}”"
 
 
 def served_now(experiment: Experiment) -> str:

@@ -21,7 +21,7 @@ def additions(outline: Outline) -> dict[str, Additions]:
         element("camunda:in", target=name, sourceExpression=java_literal(value))
         for name, value in outline.fallback_variables.items()
     ]
-    default = outline.definitions[outline.default_variant]
+    default = outline.default_definition
     # The history of a called process is removed with that of its caller.
     retention = {} if outline.retention_days is None else {"camunda:historyTimeToLive": str(outline.retention_days)}
     return {

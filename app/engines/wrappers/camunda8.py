@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from app.engines.interface import KEY_VARIABLE, OUTCOME_VARIABLE, VARIANT_VARIABLE
 from app.engines.wrappers.markup import Additions, Element, element
-from app.engines.wrappers.outline import VOID_TASK, Outline
+from app.engines.wrappers.outline import DEFINITION_VARIABLE, VOID_TASK, Outline
 from app.errors import InvalidInput
 
 ENDED_VARIABLE = "variantry_ended_at"
@@ -25,7 +25,9 @@ _JUDGE_REPORT = (
 def additions(outline: Outline) -> dict[str, Additions]:
     _require_expressible(outline)
     context = ", ".join(f"{_feel(name)}: `{name}`" for name in outline.context)
-    answer = f"=context merge([response.body.parameters, {{{VARIANT_VARIABLE}: response.body.variant}}])"
+    # The answer names the process to call, so that a deployed wrapper also runs a variant that is added later.
+    chosen = f"{VARIANT_VARIABLE}: response.body.variant, {DEFINITION_VARIABLE}: response.body.definition"
+    answer = f"=context merge([response.body.parameters, {{{chosen}}}])"
     # The engine writes a time with its zone's name in brackets.
     ended_at = f'substring before({ENDED_VARIABLE} + "[", "[")'
     stated = f'lower case(string(get or else({OUTCOME_VARIABLE}, "completed")))'
@@ -41,17 +43,17 @@ def additions(outline: Outline) -> dict[str, Additions]:
             retries=3,
             headers={"retryBackoff": "PT5S", "resultExpression": answer},
         ),
-        "run": _call(f"=get value({_feel(dict(outline.definitions))}, {VARIANT_VARIABLE})", []),
+        "run": _call(f"={DEFINITION_VARIABLE}", []),
         "run_failed": Additions(extensions=[_mapping("output", {OUTCOME_VARIABLE: '="failed"'})]),
         "ended": Additions({}, [_mapping("output", {ENDED_VARIABLE: "=now()"})], tag="intermediateThrowEvent"),
         "report": _report(outline, f"ended_at: {ended_at}, outcome: {outcome}"),
-        "run_default": _call(outline.definitions[outline.default_variant], [_mapping("input", given)]),
+        "run_default": _call(outline.default_definition, [_mapping("input", given)]),
         VOID_TASK: _report(outline, 'outcome: "void"'),
     }
 
 
 def _require_expressible(outline: Outline) -> None:
-    if len(set(outline.definitions.values())) < len(outline.definitions):
+    if len(set(outline.definitions)) < len(outline.definitions):
         raise InvalidInput("Camunda 8 cannot call a process by its version, so give each variant its own process id")
     unfit = [name for name in outline.context if "`" in name]
     unfit += [name for name in outline.default_parameters if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)]
@@ -98,6 +100,6 @@ def _mapping(direction: str, sources: dict[str, str]) -> Element:
     return element("zeebe:ioMapping", *entries)
 
 
-def _feel(value: str | float | dict[str, str]) -> str:
+def _feel(value: str | float) -> str:
     """FEEL reads JSON, except for numbers with an exponent."""
     return format(Decimal(repr(value)), "f") if isinstance(value, float) else json.dumps(value, ensure_ascii=False)

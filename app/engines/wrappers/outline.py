@@ -24,9 +24,10 @@ type Work = Literal["route", "report"]
 class Outline:
     process: str
     tenant: str | None
-    definitions: Mapping[str, str]  # By the variant's key.
+    definitions: Sequence[str]  # One for each thing that a case may be told to run.
     context: Sequence[str]
     default_variant: str
+    default_definition: str
     default_version: Version
     default_parameters: Mapping[str, float]
     retention_days: int | None = None
