@@ -98,7 +98,7 @@ def test_unknown_context_values_are_listed(viewer, api):
 
     viewer.open(f"/experiments/{experiment}")
 
-    assert viewer.texts("//tbody//td") == ["customer", "“charity”", "2", "customer", "Missing", "1"]
+    assert viewer.texts("//tbody/tr/*") == ["customer", "“charity”", "2", "customer", "Missing", "1"]
     assert keys(viewer.follow("See the cases")) == ["2", "1", "0"]
 
 
