@@ -1,5 +1,6 @@
 """The tables. Importing the package registers all of them."""
 
+from models.corrections import Correction
 from models.database import db, writing
 from models.demos import DemoClock
 from models.diagrams import Diagram, DiagramFetch
@@ -17,6 +18,7 @@ __all__ = [
     "AuditEntry",
     "BatchPolicy",
     "Collection",
+    "Correction",
     "Delivery",
     "DemoClock",
     "Diagram",

@@ -10,10 +10,11 @@ from models.bulk import find_rows, insert_rows, update_rows
 from models.instances import Instance, Outcome, Reason
 
 INSTANCES = cast(Table, Instance.__table__)
+_END_COLUMNS = ("started_at", "future_start", "ended_at", "outcome", "metrics")
 
 
 class NewInstanceRow(TypedDict):
-    """Every column of `Instance` but the id, which the database assigns."""
+    """Every column of `Instance` but those that routing leaves to the database."""
 
     process_id: int
     key: str
@@ -42,6 +43,7 @@ class NewInstanceRow(TypedDict):
 
 class InstanceRow(NewInstanceRow):
     id: int
+    corrected_at: datetime | None
 
 
 def row_of(instance: Instance) -> InstanceRow:
@@ -66,4 +68,8 @@ def insert_instances(connection: Connection, rows: Sequence[NewInstanceRow]) -> 
 
 def update_ends(connection: Connection, rows: Sequence[InstanceRow]) -> None:
     """Write the columns that a completion can change."""
-    update_rows(connection, INSTANCES, ("started_at", "future_start", "ended_at", "outcome", "metrics"), rows)
+    update_rows(connection, INSTANCES, _END_COLUMNS, rows)
+
+
+def update_corrected(connection: Connection, rows: Sequence[InstanceRow]) -> None:
+    update_rows(connection, INSTANCES, (*_END_COLUMNS, "corrected_at"), rows)

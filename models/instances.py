@@ -64,6 +64,7 @@ class Instance(Base):
     outcome: Mapped[Outcome | None] = mapped_column(Text)
     metrics: Mapped[dict[str, float] | None] = mapped_column(Json)
     engine_instance_id: Mapped[str | None]
+    corrected_at: Mapped[datetime | None]  # It spares a completion from looking for corrections.
 
 
 class Tally(Base):

@@ -3,6 +3,7 @@
 from flask import Flask
 
 from app.api import (
+    corrections,
     deletion,
     diagrams,
     endpoints,
@@ -17,6 +18,7 @@ from app.api import (
 from app.web.problems import problem_response
 
 __all__ = [
+    "corrections",
     "deletion",
     "diagrams",
     "engines",

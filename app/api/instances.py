@@ -69,13 +69,13 @@ def route_instances(process: ProcessKey, body: BulkStarts) -> BulkResults:
         results = route_and_start(process, starts)
         return [each if isinstance(each, VariantryError) else each.instance for each in results]
 
-    return _bulk(Start, body.instances, route_all)
+    return answer_each(Start, body.instances, route_all)
 
 
 @endpoint("POST /processes/{process}/completions/bulk", ENGINES, max_bytes=8 * MEGABYTE)
 def complete_instances(process: ProcessKey, body: BulkCompletions) -> BulkResults:
     """Report up to 1,000 ends. A bad item does not hold up the others."""
-    return _bulk(Completion, body.completions, lambda completions: complete(process, completions))
+    return answer_each(Completion, body.completions, lambda completions: complete(process, completions))
 
 
 @endpoint("GET /processes/{process}/instances", VIEWERS)
@@ -90,7 +90,7 @@ def _only[Result](results: list[Result | VariantryError]) -> Result:
     return result
 
 
-def _bulk[Item: (Start, Completion)](
+def answer_each[Item: Input](
     model: type[Item], items: Sequence[Any], use_case: Callable[[list[Item]], list[InstanceView | VariantryError]]
 ) -> BulkResults:
     parsed: list[Item | VariantryError] = []

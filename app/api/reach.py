@@ -14,7 +14,7 @@ from app.accounts.tokens import Caller
 from app.experiments.histories import find_history
 from app.experiments.settings import HistorySource
 from app.experiments.store import find_experiment, find_proposal
-from models import Experiment, History, Process, db
+from models import AuditEntry, Experiment, History, Process, db
 
 
 def experiments_within(caller: Caller) -> ColumnElement[bool]:
@@ -64,6 +64,11 @@ def _proposal(caller: Caller, proposal_id: int) -> None:
     _require(caller, f"proposal {proposal_id}", its_experiment, experiments_within(caller))
 
 
+def _audit_entry(caller: Caller, audit_id: int) -> None:
+    its_experiment = select(AuditEntry.experiment_id).filter_by(id=audit_id).scalar_subquery()
+    _require(caller, f"audit entry {audit_id}", Experiment.id == its_experiment, experiments_within(caller))
+
+
 def _history(caller: Caller, history_id: int) -> None:
     find_history(history_id)
     _require(caller, f"history {history_id}", History.id == history_id, histories_within(caller))
@@ -85,5 +90,11 @@ def _require(caller: Caller, subject: str, *conditions: ColumnElement[bool]) -> 
 
 
 type _Checks = dict[str, Callable[[Caller, Any], None]]
-_OWNED: _Checks = {"process": _process, "experiment_id": _experiment, "proposal_id": _proposal, "history_id": _history}
+_OWNED: _Checks = {
+    "process": _process,
+    "experiment_id": _experiment,
+    "proposal_id": _proposal,
+    "history_id": _history,
+    "audit_id": _audit_entry,
+}
 CHECKS: _Checks = _OWNED | {"follows": _process, "history": _history_source, "engine": _engine, "definition": _engine}

@@ -14,6 +14,7 @@ from app.errors import VariantryError
 from app.experiments.later_steps import earlier_experiments
 from app.experiments.store import find_experiment, is_live, locked_experiment
 from app.routing.completions import Completion, complete
+from app.routing.corrections import has_corrected_end, is_near_withdrawn_end
 from app.routing.start_outbox import change_outcome, lock_processes, record_started
 from app.runtime import now
 from models import Collection, Instance, db, writing
@@ -176,17 +177,25 @@ def _record(process_key: str, ours: list[tuple[InstanceRow, EndedInstance]]) -> 
     """Store the collected ends.
 
     An end that a callback reported earlier is kept, unless it says `completed` and the engine says otherwise. That
-    happens because a wrapper model cannot see that its variant was cut short.
+    happens because a wrapper model cannot see that its variant was cut short. An admin's correction is always kept.
     """
     identified = {row["id"]: ended.id for row, ended in ours if row["engine_instance_id"] is None}
-    overruled = {row["id"]: ended.outcome for row, ended in ours if row["outcome"] == "completed" != ended.outcome}
+    overruled = {
+        row["id"]: ended.outcome
+        for row, ended in ours
+        if row["outcome"] == "completed" != ended.outcome and not has_corrected_end(row)
+    }
     if identified or overruled:
         with writing() as session:
             lock_processes(session, identified | overruled)
             record_started(session, identified)
             for instance_id, outcome in overruled.items():
                 change_outcome(session.connection(), instance_id, "completed", outcome)
-    completions = [_completion(ended) for row, ended in ours if row["outcome"] is None]
+    completions = [
+        _completion(ended)
+        for row, ended in ours
+        if row["outcome"] is None and not is_near_withdrawn_end(row, ended.ended_at, ended.outcome)
+    ]
     results = complete(process_key, completions) if completions else []
     return [result for result in results if isinstance(result, VariantryError)]
 

@@ -12,9 +12,11 @@ GUARDRAIL = "guardrail"
 AUTOMATIC_APPROVAL = "automatic approval"
 
 
-def record(experiment: Experiment, actor: str, action: str, **details: Any) -> None:
+def record(experiment: Experiment, actor: str, action: str, **details: Any) -> AuditEntry:
     """Add an entry. Call it inside the transaction that makes the change, so that both are stored or neither is."""
-    db.session.add(AuditEntry(experiment_id=experiment.id, at=now(), actor=actor, action=action, details=details))
+    entry = AuditEntry(experiment_id=experiment.id, at=now(), actor=actor, action=action, details=details)
+    db.session.add(entry)
+    return entry
 
 
 def latest_entry(experiment_id: int, action: str, proposal_id: int | None = None) -> AuditEntry | None:

@@ -49,11 +49,16 @@ def count_events(connection: Connection, events: Iterable[Event], latest: dateti
     _add(connection, Counter(events), latest)
 
 
-def count_changed_outcome(
-    connection: Connection, cell: tuple[int, int, int], before: str | None, after: str | None
+def count_changed_outcomes(
+    connection: Connection, instances: Iterable[tuple[int, int, int, str | None, str | None]]
 ) -> None:
-    """Move an instance from one outcome to another. Its cell is its experiment id, batch and variant."""
-    _add(connection, {(*cell, outcome): step for outcome, step in ((before, -1), (after, 1)) if outcome})
+    """Count changed instances. Each is its experiment id, batch, variant, and its outcome before and after."""
+    changes: Counter[Event] = Counter()
+    for experiment_id, batch, variant, before, after in instances:
+        for event, step in ((before, -1), (after, 1), ("changes", 1)):
+            if event:
+                changes[experiment_id, batch, variant, event] += step
+    _add(connection, changes)
 
 
 def count_deletions(connection: Connection, instances: Iterable[tuple[int, int, int, str | None]]) -> None:

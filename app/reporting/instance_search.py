@@ -8,13 +8,14 @@ from pydantic import Field
 from sqlalchemy import BigInteger, Select, func, literal, select, tuple_
 
 from app.demo.live_demo import experiment_time
+from app.errors import NotFound
 from app.experiments.design import design_of
 from app.experiments.served_rules import ServedRules
 from app.fields import InstanceKey
 from app.paging import Page, PageQuery, paged
 from app.routing.instances import InstanceView, instance_view
 from models import Experiment, Instance, db
-from models.instance_rows import row_of
+from models.instance_rows import row_of, stored_rows
 
 MOST_COUNTED = 10_000  # Past this, "10,000+" says enough.
 UNPLACED_READ = 1000
@@ -36,6 +37,7 @@ class InstanceSearch(PageQuery):
 class FoundInstance(InstanceView):
     duration: float  # For a running instance, this is its age.
     is_overdue: bool
+    is_corrected: bool
     among: int  # How many segments there were when it was routed.
     unknown_context: dict[str, str | None] | None
 
@@ -69,6 +71,7 @@ def search_instances(experiment: Experiment, search: InstanceSearch) -> Page[Fou
                 instance.started_at, instance.ended_at or max(present, instance.started_at)
             ),
             "is_overdue": instance.ended_at is None and instance.started_at <= line,
+            "is_corrected": instance.corrected_at is not None,
             "unknown_context": instance.unknown_context,
         }
 
@@ -90,6 +93,13 @@ def search_instances(experiment: Experiment, search: InstanceSearch) -> Page[Fou
     found = db.session.scalars(rows.order_by(Instance.started_at, Instance.id).limit(search.limit + 1)).all()
     shown = found[: search.limit]
     return {"items": [view(each) for each in shown], "next": str(shown[-1].id) if len(found) > len(shown) else None}
+
+
+def find_instance(experiment: Experiment, key: str) -> InstanceView:
+    row = stored_rows(db.session.connection(), experiment.process_id, [key]).get(key)
+    if row is None or row["experiment_id"] != experiment.id:
+        raise NotFound("This experiment has no instance with this key")
+    return instance_view(row, design_of(experiment), ServedRules())
 
 
 def _with_part_of_key(experiment: Experiment, key: str) -> Select[Any]:

@@ -11,8 +11,10 @@ from app.experiments.context.segments import Segment
 from app.experiments.design import Design, design_of
 from app.experiments.parameters import Gaussians
 from app.experiments.store import find_experiment, open_proposal
+from app.lifecycle.corrections import CORRECTED_ONE
 from app.paging import Page, PageQuery, paged
 from app.proposals.content import ProposalContent, content_of
+from app.reporting.corrections import corrected_key
 from models import AuditEntry, BatchPolicy, LearningRun, Proposal, db
 from models.experiments import ProposalKind, ProposalStatus, RunStatus
 
@@ -146,7 +148,8 @@ def run_result(run_id: int) -> RunResult:
 
 
 def audit_view(entry: AuditEntry) -> AuditView:
-    return AuditView(id=entry.id, at=entry.at, actor=entry.actor, action=entry.action, details=entry.details)
+    details = entry.details | ({"key": corrected_key(entry)} if entry.action == CORRECTED_ONE else {})
+    return AuditView(id=entry.id, at=entry.at, actor=entry.actor, action=entry.action, details=details)
 
 
 def list_proposals(experiment_id: int, query: PageQuery) -> Page[ProposalSummary]:

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import Annotated, get_args
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import Field
 from sqlalchemy import Connection
 
 from app.errors import Conflict, InvalidInput, NotFound, VariantryError
 from app.experiments import tallies
 from app.experiments.store import schedule_learning_by
-from app.fields import Input, InstanceKey, Name, Time
+from app.fields import Input, InstanceKey, Time
 from app.routing.clocks import CLOCK_TOLERANCE, with_end
+from app.routing.corrections import as_json, corrections_of, repeats_withdrawn_end
 from app.routing.group_commit import GroupCommit
 from app.routing.instances import InstanceView
 from app.routing.later_steps import ended_with, hurry_cool_offs, lock_later_rows
 from app.routing.plans import Plan, lock_plan
+from app.routing.reports import MAX_METRICS, ReportedMetrics, ReportedOutcome
 from app.runtime import now, per_app
 from models import writing
 from models.instance_rows import (
@@ -23,25 +24,8 @@ from models.instance_rows import (
     stored_rows,
     update_ends,
 )
-from models.instances import Outcome
 
-MAX_METRICS = 50
 COOL_OFF_PAUSE = timedelta(seconds=5)  # Learning waits this long, so that a burst of completions causes one run.
-
-
-def _our_spelling(outcome: object) -> object:
-    return outcome.lower().replace("canceled", "cancelled") if isinstance(outcome, str) else outcome
-
-
-def _as_number(value: object) -> object:
-    return float(value) if isinstance(value, bool) else value
-
-
-_SPELLINGS = [spelt for each in (*get_args(Outcome), "canceled") for spelt in (each, each.upper())]
-ReportedOutcome = Annotated[
-    Outcome, BeforeValidator(_our_spelling), WithJsonSchema({"type": "string", "enum": _SPELLINGS})
-]
-ReportedValue = Annotated[float | None, BeforeValidator(_as_number, json_schema_input_type=float | bool | None)]
 
 
 class Completion(Input):
@@ -49,7 +33,7 @@ class Completion(Input):
     ended_at: Time | None = Field(None, description="Default: now.")
     started_at: Time | None = Field(None, description="The engine's own start time, in place of the routing's.")
     outcome: ReportedOutcome | None = Field(None, description="Default: completed.")
-    metrics: Annotated[dict[Name, ReportedValue], Field(max_length=MAX_METRICS)] | None = Field(
+    metrics: ReportedMetrics | None = Field(
         None, description="True counts as 1 and false as 0. Null means that the metric is not known yet."
     )
 
@@ -103,8 +87,33 @@ def _news(plan: Plan, before: InstanceRow, after: InstanceRow) -> Iterator[talli
 def _apply(completion: Completion, row: InstanceRow | None, present: datetime) -> InstanceRow:
     if row is None:
         raise NotFound("No instance with this key was routed in this process", "key")
-    known = {name: value for name, value in (completion.metrics or {}).items() if value is not None}
-    metrics = _merged_metrics(row["metrics"], known)
+    return _apply_to_corrected(completion, row, present) if row["corrected_at"] else _record(completion, row, present)
+
+
+def _apply_to_corrected(completion: Completion, row: InstanceRow, present: datetime) -> InstanceRow:
+    """The correction prevails. The engine knows nothing of it, so a report that differs is no error."""
+    corrections = corrections_of(row)
+    if repeats_withdrawn_end(corrections, completion.ended_at, completion.outcome or "completed"):
+        return row
+    if any(each.before["started_at"] != each.after["started_at"] for each in corrections):
+        completion = completion.model_copy(update={"started_at": None})
+    if row["outcome"] is None:
+        return _record(completion, row, present)
+    for each in corrections:
+        if each.after["outcome"] and not (each.before["outcome"] or each.reported):  # An undo will need this end.
+            each.reported = as_json(_record(completion, row | {"outcome": None, "metrics": None}, present))
+    latest = corrections[-1]
+    settled = {*(row["metrics"] or ()), *(latest.before["metrics"] or () if latest.after["outcome"] else ())}
+    late = {name: value for name, value in _known_metrics(completion).items() if name not in settled}
+    return row | {"metrics": _merged_metrics(row["metrics"], late)}
+
+
+def _known_metrics(completion: Completion) -> dict[str, float]:
+    return {name: value for name, value in (completion.metrics or {}).items() if value is not None}
+
+
+def _record(completion: Completion, row: InstanceRow, present: datetime) -> InstanceRow:
+    metrics = _merged_metrics(row["metrics"], _known_metrics(completion))
     if row["outcome"] is not None:
         _require_agreement(completion, row)
         return row | {"metrics": metrics}

@@ -128,7 +128,7 @@ def _set_outcome(connection: Connection, instance_id: int, before: str | None, a
     ended_at = func.coalesce(Instance.ended_at, Instance.started_at) if after else None
     change = update(Instance).filter_by(id=instance_id, outcome=before).values(outcome=after, ended_at=ended_at)
     if cell := connection.execute(change.returning(Instance.experiment_id, Instance.batch, Instance.variant)).first():
-        tallies.count_changed_outcome(connection, (cell.experiment_id, cell.batch, cell.variant), before, after)
+        tallies.count_changed_outcomes(connection, [(cell.experiment_id, cell.batch, cell.variant, before, after)])
 
 
 def record_started(session: Session, engine_ids: Mapping[int, str]) -> None:

@@ -76,7 +76,7 @@ def _propose(run_id: int, experiment: Experiment, design: Design, as_of: datetim
 
 
 def _circumstances(experiment: Experiment) -> object:
-    return experiment.state, settings_of(experiment), is_live(experiment)
+    return experiment.state, settings_of(experiment), is_live(experiment), experiment.corrected_at
 
 
 def _is_repeat(experiment: Experiment, as_of: datetime, activity: int, content: ProposalContent) -> bool:

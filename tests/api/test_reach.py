@@ -34,7 +34,14 @@ def things_of(api, process):
     history = upload(api)
     experiment = api.create(process, history={"id": history})
     proposal = api.proposal(experiment)["id"]
-    return {"process": process, "experiment_id": experiment, "proposal_id": proposal, "history_id": history}
+    [entry] = ids(api, f"/experiments/{experiment}/audit")
+    return {
+        "process": process,
+        "experiment_id": experiment,
+        "proposal_id": proposal,
+        "history_id": history,
+        "audit_id": entry,
+    }
 
 
 def filled(path, things):

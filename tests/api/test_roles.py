@@ -28,6 +28,7 @@ STATED = [
         GET /experiments, GET /experiments/*, GET /experiments/*/audit, GET /experiments/*/batch-policies,
         GET /experiments/*/bpmn, GET /experiments/*/engine, GET /experiments/*/engine-starts,
         GET /experiments/*/wrapper, GET /experiments/*/diagram, GET /experiments/*/diagrams,
+        GET /experiments/*/corrections,
         GET /experiments/*/exports/*, GET /experiments/*/learning-runs, GET /experiments/*/proposal,
         GET /experiments/*/proposals, GET /experiments/*/webhook-deliveries,
         GET /proposals/*, POST /proposals/*/what-if""",
@@ -42,6 +43,8 @@ STATED = [
         POST /experiments/*/decision, POST /experiments/*/learning-runs, POST /experiments/*/engine-starts/send-again,
         POST /experiments/*/variants, POST /experiments/*/variants/*/retire, POST /experiments/*/rollback,
         PUT DELETE /experiments/*/diagram, POST /experiments/*/diagram/fetch,
+        PATCH /processes/*/instances, PATCH /processes/*/instances/bulk, PATCH /experiments/*/instances,
+        POST /experiments/*/corrections/*/undo,
         POST /proposals/*/approve, POST /proposals/*/reject""",
     ),
     (
@@ -50,6 +53,7 @@ STATED = [
         """GET /, GET POST /account, POST /sign-out, GET /engines, GET /proposals/*,
         GET /experiments/*, GET /experiments/*/activity/*, GET /experiments/*/engine, GET /experiments/*/engine/bpmn,
         GET /experiments/*/engine/wrapper, GET /experiments/*/diagrams, GET /experiments/*/diagrams/file,
+        GET /experiments/*/instance, GET /experiments/*/corrections,
         GET /experiments/*/exports/*, GET /experiments/*/instances, GET /experiments/*/report,
         GET /experiments/*/setup""",
     ),
@@ -64,6 +68,7 @@ STATED = [
         GET POST /experiments/*/*, GET POST /experiments/*/delete, POST /experiments/*/learn,
         POST /experiments/*/setup, POST /experiments/*/engine, POST /experiments/*/engine/send-again,
         POST /experiments/*/diagrams, POST /experiments/*/diagrams/fetch, POST /experiments/*/diagrams/remove,
+        POST /experiments/*/instance, GET POST /experiments/*/corrections/new, POST /experiments/*/corrections/*/undo,
         GET POST /people, POST /people/*/link, POST /people/*/role, POST /people/*/remove""",
     ),
 ]

@@ -63,6 +63,13 @@ def audit_sentence(entry: AuditView, design: Design) -> str:
             return f"Sent the start of {details['key']} to the engine again"
         case "instances_deleted":
             return f"Deleted {counted(details['instances'], 'instance')}"
+        case "instance_corrected":
+            verb = "Reopened" if details["before"]["outcome"] and not details["after"]["outcome"] else "Corrected"
+            return f"{verb} {details['key'] or 'an instance that has since been deleted'}"
+        case "instances_corrected":
+            return f"Corrected {counted(details['instances'], 'instance')}"
+        case "correction_undone":
+            return f"Undid a correction of {counted(details['instances'], 'instance')}"
         case "cool_off_started":
             return "Started the cool-off"
         case "cool_off_called_off":

@@ -22,6 +22,9 @@ addEventListener("pageshow", () => {
   for (const button of document.querySelectorAll("button[aria-busy]")) setBusy(button, false);
 });
 
+// Pages show times in the reader's own zone, so typed ones are meant in it too.
+for (const input of document.querySelectorAll("[data-own-zone]")) input.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
 let wasRead = false;
 
 // Staying on the page keeps the chosen file, so a question about it can be answered without choosing it again.
