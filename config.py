@@ -9,7 +9,6 @@ from pydantic import (
     ConfigDict,
     Field,
     HttpUrl,
-    Secret,
     SecretStr,
     ValidationInfo,
     field_validator,
@@ -20,15 +19,9 @@ from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
 from app.engines.settings import EngineSettings
+from app.webhooks.settings import MailServer, Webhook
 
 SHORTEST_ADMIN_TOKEN = 16  # Guesses at a token are not slowed down, so its length is its only defence.
-
-
-class Webhook(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    url: Secret[HttpUrl]
-    secret: SecretStr = Field(min_length=1)
 
 
 class OidcSettings(BaseModel):
@@ -78,6 +71,7 @@ class Settings(BaseSettings):
     public_url: str | None = None  # Where people reach the console.
     engines: dict[str, EngineSettings] = {}
     webhooks: dict[str, Webhook] = {}
+    smtp: MailServer | None = None
     oidc: OidcSettings | None = None
 
     @field_validator("admin_token")

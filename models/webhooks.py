@@ -18,7 +18,7 @@ class Delivery(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     experiment_id: Mapped[ExperimentId]
     subject: Mapped[str]  # This names the event and its occasion. Each webhook gets one message per subject.
-    webhook: Mapped[str]  # This is its name in the settings. The address is a secret, and is not stored.
+    webhook: Mapped[str]  # A name in the settings, or "mailto:" and an email address. A URL is a secret.
     message: Mapped[dict[str, Any]] = mapped_column(Json)
     created_at: Mapped[datetime]
     attempts: Mapped[int] = mapped_column(default=0)

@@ -12,6 +12,7 @@ from app.api import (
     exports,
     histories,
     instances,
+    notices,
     proposals,
     service,
 )
@@ -26,6 +27,7 @@ __all__ = [
     "exports",
     "histories",
     "instances",
+    "notices",
     "proposals",
     "register_api",
 ]

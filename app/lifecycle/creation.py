@@ -49,6 +49,7 @@ def create_experiment(process_key: str, new: NewExperiment, actor: str) -> Exper
             observe=new.history.observe,
             quantiles=quantiles,
             learning_due_at=now(),
+            recipients=previous.recipients if previous else None,
         )
         session.add(experiment)
         session.flush()

@@ -1,1 +1,1 @@
-"""Messages to other systems: which events cause one, and how it is delivered."""
+"""Notices by webhook and by email: which events cause one, who gets it, and how it is delivered."""

@@ -1,4 +1,4 @@
-"""Decides which events a new proposal causes, and queues a message about each for every webhook."""
+"""Decides which events a new proposal causes, and queues a notice about each."""
 
 from collections.abc import Iterator
 
@@ -12,8 +12,8 @@ from app.experiments.store import remark_on_units
 from app.learning.report.explanation import fault_text
 from app.proposals.content import content_of, proposed_design, proposed_gaussians, proposed_table
 from app.proposals.impact import impact_sentence
-from app.runtime import settings
 from app.webhooks.notices import queue_notice, quoted
+from app.webhooks.recipients import receivers_of
 from models import AuditEntry, BatchPolicy, Experiment, Proposal, db
 
 URGENT_SHIFT = 0.2  # A proposal that moves this much of a segment, or of a range, should not wait for a full batch.
@@ -21,7 +21,7 @@ URGENT_SHIFT = 0.2  # A proposal that moves this much of a segment, or of a rang
 
 def queue_messages(experiment: Experiment, design: Design, proposal: Proposal) -> None:
     """Queue the messages about a new proposal. Call it in the transaction that writes the proposal."""
-    if not settings().webhooks:
+    if not receivers_of(experiment):
         return
     impact = content_of(proposal)["impact"]
     gain = f"{impact_sentence(impact, design.has_calendar)} " if impact else ""

@@ -6,9 +6,12 @@ from collections.abc import Mapping
 
 from sqlalchemy import select
 
+from app.errors import Conflict
 from app.experiments.design import settings_of
+from app.experiments.store import find_experiment
 from app.runtime import now, settings
-from models import Delivery, Experiment, db
+from app.webhooks.recipients import receivers_of
+from models import Delivery, Experiment, db, writing
 
 
 def queue_notice(
@@ -45,8 +48,16 @@ def queue_notice(
         Delivery(
             experiment_id=experiment.id, subject=subject, webhook=name, message=message, created_at=now(), due_at=now()
         )
-        for name in settings().webhooks
+        for name in receivers_of(experiment)
     )
+
+
+def queue_test_notice(experiment_id: int) -> None:
+    with writing():
+        experiment = find_experiment(experiment_id)
+        if not receivers_of(experiment):
+            raise Conflict("Nobody gets this experiment's notices; choose recipients first")
+        queue_notice(experiment, "test", uuid.uuid4(), "This is a test. You will be told here when you are needed.")
 
 
 def quoted(name: str) -> str:

@@ -29,6 +29,7 @@ STATED = [
         GET /experiments/*/bpmn, GET /experiments/*/engine, GET /experiments/*/engine-starts,
         GET /experiments/*/wrapper, GET /experiments/*/diagram, GET /experiments/*/diagrams,
         GET /experiments/*/corrections,
+        GET /experiments/*/recipients,
         GET /experiments/*/exports/*, GET /experiments/*/learning-runs, GET /experiments/*/proposal,
         GET /experiments/*/proposals, GET /experiments/*/webhook-deliveries,
         GET /proposals/*, POST /proposals/*/what-if""",
@@ -44,7 +45,7 @@ STATED = [
         POST /experiments/*/variants, POST /experiments/*/variants/*/retire, POST /experiments/*/rollback,
         PUT DELETE /experiments/*/diagram, POST /experiments/*/diagram/fetch,
         PATCH /processes/*/instances, PATCH /processes/*/instances/bulk, PATCH /experiments/*/instances,
-        POST /experiments/*/corrections/*/undo,
+        POST /experiments/*/corrections/*/undo, PUT /experiments/*/recipients, POST /experiments/*/test-notice,
         POST /proposals/*/approve, POST /proposals/*/reject""",
     ),
     (
@@ -55,7 +56,7 @@ STATED = [
         GET /experiments/*/engine/wrapper, GET /experiments/*/diagrams, GET /experiments/*/diagrams/file,
         GET /experiments/*/instance, GET /experiments/*/corrections,
         GET /experiments/*/exports/*, GET /experiments/*/instances, GET /experiments/*/report,
-        GET /experiments/*/setup""",
+        GET /experiments/*/notices, GET /experiments/*/setup""",
     ),
     (
         {"admin person"},
@@ -69,6 +70,7 @@ STATED = [
         POST /experiments/*/setup, POST /experiments/*/engine, POST /experiments/*/engine/send-again,
         POST /experiments/*/diagrams, POST /experiments/*/diagrams/fetch, POST /experiments/*/diagrams/remove,
         POST /experiments/*/instance, GET POST /experiments/*/corrections/new, POST /experiments/*/corrections/*/undo,
+        POST /experiments/*/notices, POST /experiments/*/notices/test,
         GET POST /people, POST /people/*/link, POST /people/*/role, POST /people/*/remove""",
     ),
 ]

@@ -9,43 +9,20 @@ from datetime import timedelta
 
 import pytest
 import standardwebhooks
-from werkzeug import Request, Response
-from werkzeug.serving import make_server
 
 from app.jobs.scheduler import run_scheduler
 from app.jobs.webhooks import deliver_all
 from app.runtime import now
-from app.webhooks import deliveries
+from app.webhooks import sending
 from app.webhooks.deliveries import deliver_next
 from app.webhooks.notices import queue_notice, quoted
-from config import Settings, Webhook
+from app.webhooks.settings import Webhook
+from config import Settings
 from models import Experiment, writing
 from tests.support.api import ADMIN_TOKEN
 from tests.support.live import COMMAND, environment, eventually, running_service
 from tests.support.parameters import variants
 from tests.support.rules import LARGE, NORTH, dictate, only, played
-
-
-class Chat:
-    def __init__(self):
-        self.received, self.status = [], 200
-        self.server = make_server("127.0.0.1", 0, Request.application(self.answer))
-        self.setting = {"team": {"url": f"http://127.0.0.1:{self.server.port}/hooks/private", "secret": "s3cret"}}
-
-    def answer(self, request):
-        self.received.append((dict(request.headers), request.get_data()))
-        return Response(status=self.status)
-
-    def messages(self):
-        return [json.loads(body) for _, body in self.received]
-
-
-@pytest.fixture
-def chat():
-    chat = Chat()
-    threading.Thread(target=chat.server.serve_forever, args=(0.01,)).start()
-    yield chat
-    chat.server.shutdown()
 
 
 @pytest.fixture
@@ -221,7 +198,7 @@ def test_any_other_secret_gives_one_signature_with_its_text(api, settings, chat,
 
 @pytest.mark.parametrize("sender", ["scheduler", "cron"])
 def test_a_receiver_that_never_answers_delays_no_other(api, app, settings, chat, monkeypatch, sender):
-    monkeypatch.setattr(deliveries, "TIMEOUT_SECONDS", 600)
+    monkeypatch.setattr(sending, "TIMEOUT_SECONDS", 600)
     silent, stop = socket.create_server(("127.0.0.1", 0)), threading.Event()
     first = Webhook(url=f"http://127.0.0.1:{silent.getsockname()[1]}", secret="s3cret")
     settings.webhooks = {"silent": first} | settings.webhooks

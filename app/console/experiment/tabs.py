@@ -53,6 +53,7 @@ def results(experiment_id: int) -> ResponseReturnValue:
         notable=notable,
         situation=situation_of(around["experiment"]),
         failure=progress.learning_failures().get(experiment_id),
+        unreached=deliveries.unreached_receivers(experiment),
         segment=segment,
         served_chart=charts.served_chart(around["looks"], served),
         engine_status=engine_status(experiment_id) if settings_of(experiment).engine else None,

@@ -67,9 +67,12 @@ def audit_sentence(entry: AuditView, design: Design) -> str:
             verb = "Reopened" if details["before"]["outcome"] and not details["after"]["outcome"] else "Corrected"
             return f"{verb} {details['key'] or 'an instance that has since been deleted'}"
         case "instances_corrected":
-            return f"Corrected {counted(details['instances'], 'instance')}"
+            outcomes = listed([f"{number:,} {outcome}" for outcome, number in details["after"].items()])
+            return f"Corrected {counted(details['instances'], 'instance')}, now {outcomes}"
         case "correction_undone":
             return f"Undid a correction of {counted(details['instances'], 'instance')}"
+        case "recipients_changed":
+            return "Changed who gets notices"
         case "cool_off_started":
             return "Started the cool-off"
         case "cool_off_called_off":
