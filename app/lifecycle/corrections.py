@@ -3,6 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
 from itertools import batched
 from typing import Annotated, Any, Literal, Self, TypedDict, cast
 
@@ -12,7 +13,7 @@ from sqlalchemy import Connection, Table, func, select
 from app.errors import InvalidInput, NotFound, VariantryError
 from app.experiments import audit, tallies
 from app.experiments.design import design_of, settings_of
-from app.experiments.store import find_experiment, schedule_learning_by
+from app.experiments.store import find_experiment, is_live, schedule_learning_by
 from app.fields import InstanceKey, Time
 from app.lifecycle.deletion import PAUSE_SECONDS
 from app.proposals.approvals import Remark
@@ -23,8 +24,9 @@ from app.routing.instances import InstanceView
 from app.routing.later_steps import lock_later_rows
 from app.routing.plans import Plan, lock_plan
 from app.runtime import now
-from models import AuditEntry, Correction, Instance, db, writing
+from models import AuditEntry, Correction, Experiment, Instance, db, writing
 from models.bulk import insert_rows
+from models.experiments import OPEN_STATES
 from models.instance_rows import InstanceRow, stored_rows, update_corrected
 from models.instances import NO_BATCH, Outcome
 
@@ -221,9 +223,17 @@ def _store(connection: Connection, plan: Plan, pairs: list[Pair], trail: _Trail)
         trail.add(experiment_id, own)
         experiment = find_experiment(experiment_id)
         if settings_of(experiment).shared_capacity or any(before["batch"] != NO_BATCH for before, _ in own):
-            experiment.corrected_at = present
-            supersede_open_proposal(experiment)
+            _outdate_proposals(experiment, present)
         schedule_learning_by(connection, experiment_id, present + COOL_OFF_PAUSE)
+
+
+def _outdate_proposals(experiment: Experiment, present: datetime) -> None:
+    """After a decision, an open proposal warns of a winner. It stays until a run has checked that warning."""
+    experiment.corrected_at = present
+    if experiment.state in OPEN_STATES:
+        supersede_open_proposal(experiment)
+    elif experiment.state == "stopped" or is_live(experiment):  # The scheduler may have finished with it.
+        experiment.learning_due_at = present + COOL_OFF_PAUSE
 
 
 def _require_stored(experiment_id: int, keys: list[str]) -> None:

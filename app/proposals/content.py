@@ -118,13 +118,17 @@ def is_proven(content: ProposalContent) -> bool:
     return content["impact"] is not None and content["impact"]["proven"]
 
 
+def predates_correction(proposal: Proposal) -> bool:
+    corrected_at = find_experiment(proposal.experiment_id).corrected_at
+    return corrected_at is not None and corrected_at > proposal.created_at
+
+
 def previous_content(experiment_id: int, design: Design, as_of: datetime) -> ProposalContent | None:
     """What the latest proposal concluded, unless it saw beyond `as_of` or comes from the first release's learner."""
     latest = latest_proposal(experiment_id)
     if latest is None or latest.as_of > as_of or "impact" not in latest.content:
         return None
-    corrected_at = find_experiment(experiment_id).corrected_at
-    if corrected_at and corrected_at > latest.created_at:  # A proof that rests on wrong data must not stand.
+    if predates_correction(latest):  # A proof that rests on wrong data must not stand.
         return None
     # What was proven of single cases says nothing of the whole office, nor the other way round.
     return content_of(latest) if ("shared_capacity" in latest.content) == design.settings.shared_capacity else None

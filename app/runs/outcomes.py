@@ -5,7 +5,7 @@ Each function runs under the experiment's lock, and returns the proposal that it
 
 from app.learning.report.explanation import fault_text
 from app.proposals.approvals import approve_if_automatic
-from app.proposals.content import add_proposal, content_of, latest_proposal
+from app.proposals.content import add_proposal, content_of, latest_proposal, predates_correction
 from app.proposals.flags import doubts, withdraw_flagged
 from app.runs.findings import Findings
 from app.webhooks.events import queue_messages
@@ -38,11 +38,11 @@ def interim_figures(experiment: Experiment, findings: Findings, activity: int, *
 
 
 def after_decision(experiment: Experiment, findings: Findings, activity: int, *, on_request: bool) -> Proposal | str:
-    """Unasked, offer a proposal only if a winner has a new flag, or if the open one's flags no longer hold."""
+    """Unasked, offer a proposal only if a winner has a new flag, or if the open one's flags or data have changed."""
     latest, raised = latest_proposal(experiment.id), doubts(experiment, findings.content)
     known = doubts(experiment, content_of(latest)) if latest else []
     new = [doubt for doubt in raised if doubt not in known]
-    if not (on_request or new or (latest and latest.status == "open" and raised != known)):
+    if not (on_request or new or (latest and latest.status == "open" and (raised != known or predates_correction(latest)))):
         return "Nothing new speaks against the decision"
     proposal = _add(experiment, findings, activity)
     if new:

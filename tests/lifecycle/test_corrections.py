@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from app.lifecycle import corrections
-from app.runs import learning_run
+from app.runs import findings
 from app.runs.schedule import learn_if_news
 from tests.support.api import LONG_AGO, at
 
@@ -255,8 +255,32 @@ def test_a_final_proposal_on_the_old_data_cannot_be_decided_on(api, experiment):
     assert api.post(f"/experiments/{experiment}/decision")["state"] == "decided"
 
 
+def test_a_correction_after_the_decision_can_raise_a_doubt_which_stays_open_until_it_is_disproved(api, app):
+    experiment = api.create()
+    api.approve(experiment, batch_size=300)
+    routed = api.play(300, lambda instance: 110 if instance["variant"] == "new" else 170)
+    api.post(f"/experiments/{experiment}/cool-off")
+    api.learn(experiment, 1000)
+    api.post(f"/experiments/{experiment}/decision")
+    assert look(app, experiment) is None
+
+    def flags():
+        look(app, experiment)
+        return api.proposal(experiment)["allocation"][0]["evidence"]["new"]["flags"]
+
+    failed = {"keys": [each["key"] for each in routed if each["variant"] == "new"], "outcome": "failed"}
+    done = api.call("PATCH", f"/experiments/{experiment}/instances", failed)
+    assert flags()
+    first = api.proposal(experiment)["id"]
+    correct(api, "case-0", started_at=at(1))
+    assert flags()
+    assert api.proposal(experiment)["id"] > first
+    undo(api, experiment, done["audit_id"])
+    assert not flags()
+
+
 def test_a_run_that_a_correction_overtakes_writes_no_proposal(api, app, experiment, monkeypatch):
-    advise = learning_run.advise
+    advise = findings.advise
 
     def advise_then_correct(*arguments):
         advice = advise(*arguments)
@@ -264,7 +288,7 @@ def test_a_run_that_a_correction_overtakes_writes_no_proposal(api, app, experime
             correct(api, "ended", outcome="void")
         return advice
 
-    monkeypatch.setattr(learning_run, "advise", advise_then_correct)
+    monkeypatch.setattr(findings, "advise", advise_then_correct)
 
     assert api.learn(experiment) is None
 
