@@ -42,7 +42,9 @@ def after_decision(experiment: Experiment, findings: Findings, activity: int, *,
     latest, raised = latest_proposal(experiment.id), doubts(experiment, findings.content)
     known = doubts(experiment, content_of(latest)) if latest else []
     new = [doubt for doubt in raised if doubt not in known]
-    if not (on_request or new or (latest and latest.status == "open" and (raised != known or predates_correction(latest)))):
+    if not (
+        on_request or new or (latest and latest.status == "open" and (raised != known or predates_correction(latest)))
+    ):
         return "Nothing new speaks against the decision"
     proposal = _add(experiment, findings, activity)
     if new:
