@@ -58,7 +58,7 @@ def fresh_history(experiment_id: int) -> int:
             " compared fairly, since they run side by side."
         )
     if any(case.reason == "batch" and case.has_draws for case in kept):
-        remarks.notes.append("Some cases ran while parameters were being tuned, so with other values than the decided.")
+        remarks.notes.append("Some cases ran while parameters were being tuned, so not with the decided values.")
     gap = (cases[-1].started_at - cases[0].started_at).total_seconds() / ((len(cases) - 1) * step)
     source = f"The decision of experiment {experiment_id}"
     report = table_report(past, source, len(cases), gap if gap > 0 else None, remarks)

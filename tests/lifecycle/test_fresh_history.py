@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.decisions import CUSTOMER, FOLLOW_UP, by_customer, decide
+from tests.support.rules import LARGE, dictate, loan, played
 
 SECONDS = {("business", "new"): 100, ("private", "old"): 1100, ("business", "old"): 5000, ("private", "new"): 5000}
 
@@ -32,6 +33,23 @@ def test_it_has_only_the_winners_cases_in_the_mix_in_which_cases_arrive(api):
     # Without thinning it would be 300, and with the cases before the batch 730. Its standard error is 25.
     assert report["durations"]["mean"] == pytest.approx(600, abs=115)
     assert report["interarrival"] == 1
+
+
+def test_cases_of_a_changed_decision_and_of_the_holdout_are_left_out(api, monkeypatch):
+    def rules(large, others):
+        return [{"segment": LARGE, "variant": large}, {"segment": {}, "variant": others}]
+
+    experiment = played(api, 20)  # Its cases take 110 or 180 seconds.
+    dictate(monkeypatch, LARGE)
+    api.learn(experiment, as_of=1000)
+    decide(api, experiment, rules("new", "new"))
+    api.play(101, lambda _: 9000, first=100, context=loan)  # The last is small, and so rules out all before it.
+    api.post(f"/experiments/{experiment}/decision", {"winners": rules("new", "old"), "holdout": 0.2})
+    api.play(200, lambda instance: 9000 if instance["reason"] == "holdout" else 500, first=300, context=loan)
+
+    report = api.post(f"/experiments/{experiment}/histories")
+
+    assert (report["durations"]["median"], report["durations"]["max"]) == (500, 500)
 
 
 def test_running_cases_count_with_their_age_and_a_calendar_applies(api):

@@ -67,7 +67,7 @@ def _design(after: Experiment | None) -> ResponseReturnValue:
         with form.checking(form.input_for):
             experiment = create_experiment(*described, current_user().actor)
             take_draft(current_user().id)
-            flash("The experiment is created. Next, connect your engine with the calls below.")
+            flash(_next_step(experiment))
             return go_to(".setup", experiment_id=experiment.id)
     _add_rows(form, action, report, earlier_variants(after, form))
     if form.is_sent or form.is_draft:
@@ -92,6 +92,18 @@ def _design(after: Experiment | None) -> ResponseReturnValue:
         **_forecast(form, report),
         **history_charts,
     )
+
+
+def _next_step(experiment: Experiment) -> str:
+    settings = settings_of(experiment)
+    if not settings.inherits:
+        return "The experiment is created. Next, connect your engine with the calls below."
+    step = (
+        "deploy its wrapper, if cases start in one"
+        if settings.engine
+        else "make sure that your engine can run the new variants"
+    )
+    return f"The follow-up is created, and cases still get what was decided. Next, {step}."
 
 
 def _same_page(after: Experiment | None) -> ResponseReturnValue:
