@@ -6,7 +6,7 @@ from jinja2 import StrictUndefined
 from app.bpmn.drawing import SIGNS
 from app.console import engines, overview
 from app.console.accounts import people, sign_in
-from app.console.experiment import actions, corrections, diagrams, engine, notices, tabs
+from app.console.experiment import actions, corrections, diagrams, engine, notices, tabs, variants
 from app.console.new import details, history
 from app.console.new.follow_up import step_address
 from app.console.proposal import review
@@ -33,6 +33,7 @@ __all__ = [
     "review",
     "sign_in",
     "tabs",
+    "variants",
 ]
 
 blueprint.register_error_handler(Exception, error_page)

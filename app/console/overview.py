@@ -14,9 +14,14 @@ from app.reporting import experiments, progress
 
 @page("GET /", "viewer")
 def overview() -> ResponseReturnValue:
+    open_ones, doubted = (
+        [(experiment, situation_of(experiment)) for experiment in found]
+        for found in (experiments.open_experiments(), experiments.doubted_experiments())
+    )
     return render_template(
         "overview.html",
-        open=[(experiment, situation_of(experiment)) for experiment in experiments.open_experiments()],
+        open=open_ones,
+        waiting=[(experiment, situation) for experiment, situation in doubted + open_ones if situation.waits],
         closed=experiments.closed_experiments(query(PageQuery).model_copy(update={"limit": 20})),
         failing_engines=[engine for engine in list_engines() if engine["error"]],
         failures=progress.learning_failures(),

@@ -37,7 +37,7 @@ class Realised(TypedDict):
     `time_saved` is in seconds per case, over all `cases` since the decision. `money` is for all of them together.
     """
 
-    as_of: str
+    as_of: datetime
     cases: int
     time_saved: Estimate
     money: NotRequired[Estimate]
@@ -55,7 +55,7 @@ def impact_of(experiment_id: int, design: Design, advice: Advice) -> Impact | No
 
 def realised_of(experiment_id: int, design: Design, saved: Interval, first_batch: int, as_of: datetime) -> Realised:
     cases = tallies.cases_since(experiment_id, first_batch)
-    realised = Realised(as_of=as_of.isoformat(), cases=cases, time_saved=_scaled(saved))
+    realised = Realised(as_of=as_of, cases=cases, time_saved=_scaled(saved))
     if (cost := design.settings.cost_per_day) is not None:
         realised["money"] = _scaled(saved, cases * cost / design.time.day.total_seconds())
     return realised

@@ -10,12 +10,13 @@ from app.experiments.context.segments import Segment
 from app.experiments.design import design_of, settings_of
 from app.experiments.pace import suggested_batch_size
 from app.experiments.parameters import Values
+from app.experiments.policies import places_left
 from app.experiments.store import find_process, open_proposal, policy_in_force
 from app.paging import Page, PageQuery, paged
 from app.proposals.impact import Realised
 from app.reporting.inherited import InheritedDecision, inherited_decisions
 from app.reporting.waiting import WaitingFor, waiting_for
-from models import Experiment, Window, db
+from models import BatchPolicy, Experiment, Proposal, Window, db
 from models.experiments import OPEN_STATES, State
 
 
@@ -23,7 +24,7 @@ class BatchProgress(TypedDict):
     number: int
     size: int
     admitted: int
-    until_next: bool
+    places_left: int | None  # None if it serves until the next approval.
 
 
 class WindowView(TypedDict):
@@ -85,11 +86,7 @@ def experiment_view(experiment: Experiment) -> ExperimentView:
         inherited=inherited_decisions(experiment),
         history=HistoryView(id=experiment.history_id, observe=experiment.observe, quantiles=experiment.quantiles),
         counts=tallies.counts(experiment.id),
-        batch=BatchProgress(
-            number=policy.number, size=policy.size, admitted=tallies.admitted_by(policy), until_next=policy.until_next
-        )
-        if policy and policy.holdout is None
-        else None,
+        batch=_progress(experiment, policy) if policy and policy.holdout is None else None,
         window=_latest_window(experiment),
         open_proposal_id=proposal.id if proposal else None,
         waiting_for=waiting_for(experiment),
@@ -97,8 +94,17 @@ def experiment_view(experiment: Experiment) -> ExperimentView:
         final_proposal_expected_at=None if proposal else experiment.final_expected_at,
         winners=winners,
         holdout=policy.holdout if policy else None,
-        realised=cast(Realised | None, experiment.realised),
+        realised=_realised(experiment.realised) if experiment.realised else None,
     )
+
+
+def _realised(stored: dict[str, Any]) -> Realised:
+    return cast(Realised, stored | {"as_of": datetime.fromisoformat(stored["as_of"])})
+
+
+def _progress(experiment: Experiment, policy: BatchPolicy) -> BatchProgress:
+    admitted, left = tallies.admitted_by(policy), places_left(experiment, policy)
+    return BatchProgress(number=policy.number, size=policy.size, admitted=admitted, places_left=left)
 
 
 def _latest_window(experiment: Experiment) -> WindowView | None:
@@ -121,6 +127,13 @@ def list_process_experiments(query: PageQuery, process_key: str) -> Page[Experim
 def open_experiments() -> list[ExperimentView]:
     rows = select(Experiment).where(Experiment.state.in_(OPEN_STATES)).order_by(Experiment.id.desc())
     return [experiment_view(experiment) for experiment in db.session.scalars(rows).all()]
+
+
+def doubted_experiments() -> list[ExperimentView]:
+    """Return the decided experiments in which a winner has turned bad."""
+    proposed = select(Proposal.experiment_id).filter_by(status="open")
+    rows = select(Experiment).where(Experiment.state == "decided", Experiment.id.in_(proposed))
+    return [experiment_view(each) for each in db.session.scalars(rows).all() if waiting_for(each)]
 
 
 def closed_experiments(query: PageQuery) -> Page[ExperimentView]:

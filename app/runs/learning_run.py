@@ -59,7 +59,8 @@ def _propose(run_id: int, experiment: Experiment, design: Design, as_of: datetim
         if _circumstances(experiment) != read_as:
             finish_run(run_id, note="The experiment changed during the run")
             return
-        experiment.realised = dict(findings.realised) if findings.realised else experiment.realised
+        if findings.realised:
+            experiment.realised = {**findings.realised, "as_of": as_of.isoformat()}
         experiment.final_expected_at = findings.final_expected_at
         if experiment.state == "decided":
             outcome = after_decision(experiment, findings, activity, on_request=may_repeat)

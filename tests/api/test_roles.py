@@ -71,6 +71,7 @@ STATED = [
         POST /experiments/*/diagrams, POST /experiments/*/diagrams/fetch, POST /experiments/*/diagrams/remove,
         POST /experiments/*/instance, GET POST /experiments/*/corrections/new, POST /experiments/*/corrections/*/undo,
         POST /experiments/*/notices, POST /experiments/*/notices/test,
+        GET POST /experiments/*/variants, GET POST /experiments/*/retire,
         GET POST /people, POST /people/*/link, POST /people/*/role, POST /people/*/remove""",
     ),
 ]

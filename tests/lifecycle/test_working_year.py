@@ -41,6 +41,10 @@ def served(cases):
     return {case["variant"] for case in cases}
 
 
+def compared(proposal):
+    return sum(each["started"] for each in proposal["allocation"][0]["evidence"].values())
+
+
 def test_a_year_of_changes_corrections_and_life_after_the_decision(api):
     office = Office(api)
     history = {"durations": office.durations("old", 400).tolist()}
@@ -69,7 +73,12 @@ def test_a_year_of_changes_corrections_and_life_after_the_decision(api):
         assert "sloppy" not in served(cases)
     assert proposal["impact"]["proven"]
 
-    # CORRECTION
+    # An outage spoilt last week's cases, so they are voided. One case is reopened, as it had not really ended.
+    outage = {"started_from": at(office.now - WEEK), "started_before": at(office.now), "outcome": "void"}
+    api.call("PATCH", f"{path}/instances", outage)
+    office.ends = [each for each in office.ends if not each[1].startswith(f"{office.week - 1}-")]
+    assert api.call("PATCH", "/processes/loans/instances?key=0-0", {"outcome": None})["ended_at"] is None
+    assert compared(api.learn(experiment, office.now)) == compared(proposal) - CASES_A_WEEK
 
     # The final proposal comes while cases still run.
     api.post(f"{path}/cool-off")
@@ -103,7 +112,18 @@ def test_a_year_of_changes_corrections_and_life_after_the_decision(api):
     api.post(f"{path}/decision", {"winners": [{"segment": {}, "variant": "fast"}]})
     assert served(office.work()) == {"fast"}
 
-    # FOLLOWUP
+    # A follow-up tries the next idea against what the decision serves, on a fresh history.
+    for _ in range(8):
+        office.work()
+    history = {"id": api.post(f"{path}/histories")["id"]}
+    variants = [{"key": "old"}, {"key": "next"}]
+    follow_up = api.create(variants=variants, history=history, inherits=True)
+    assert served(office.work()) == {"fast"}
+    while office.week < 52:
+        api.approve(follow_up, until_next=True)
+        assert served(office.work()) <= {"fast", "next"}
+        proposal = api.learn(follow_up, office.now)
+    assert (proposal["allocation"][0]["recommended"], proposal["impact"]["proven"]) == ("next", True)
 
     actions = {entry["action"] for entry in api.get(f"{path}/audit?limit=100")["items"]}
     assert actions >= {"share_withdrawn", "variant_retired", "variant_added", "decided"}

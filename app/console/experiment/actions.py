@@ -1,4 +1,4 @@
-"""The buttons that act on an experiment: stop, cool off, resume, delete and learn now."""
+"""The buttons that act on an experiment: stop, cool off, resume, roll back, delete and learn now."""
 
 from flask import flash
 from flask.typing import ResponseReturnValue
@@ -9,7 +9,7 @@ from app.console.shared.forms import Form
 from app.console.shared.pages import current_user, go_to, page
 from app.demo.live_demo import experiment_time
 from app.experiments.store import find_experiment
-from app.lifecycle import transitions
+from app.lifecycle import decisions, transitions
 from app.lifecycle.deletion import delete_experiment
 from app.proposals.approvals import Remark
 from app.reporting import records
@@ -20,10 +20,11 @@ MOVES = {
     "stop": (transitions.stop, "The experiment is stopped."),
     "cool_off": (transitions.cool_off, "The cool-off has begun."),
     "resume": (transitions.resume, "The cool-off is called off."),
+    "rollback": (decisions.roll_back, "The decision is rolled back."),
 }
 
 
-@page("GET POST /experiments/<id:experiment_id>/<any(stop,cool_off,resume):move>", "admin")
+@page("GET POST /experiments/<id:experiment_id>/<any(stop,cool_off,resume,rollback):move>", "admin")
 def move(experiment_id: int, move: str) -> ResponseReturnValue:
     form, (use_case, confirmation) = Form(), MOVES[move]
     if form.is_sent:

@@ -6,6 +6,7 @@ from app.console.shared.charts import variant_looks
 from app.console.shared.serving import newer_experiment
 from app.demo.live_demo import demo_clock
 from app.diagrams.views import Gallery
+from app.experiments.design import design_of
 from app.lifecycle.follow_ups import can_be_followed_up
 from app.proposals.content import latest_design, latest_proposal
 from app.reporting.adjacent_steps import steps_around
@@ -16,7 +17,7 @@ from models.experiments import OPEN_STATES
 
 
 def layout_context(experiment: Experiment) -> dict[str, Any]:
-    design = latest_design(experiment)
+    design = design_of(experiment).with_rules(latest_design(experiment).rules)  # It has variants that were added since.
     return {
         "experiment": experiment_view(experiment),
         "is_open": experiment.state in OPEN_STATES,

@@ -16,14 +16,14 @@ MOST_NAMED = 3
 LONGEST_RULES = 130  # A headline counts rules that would take more characters than this.
 
 
-def proposal_headline(design: Design, rows: Sequence[ProposalRow], batch_size: int) -> str:
+def proposal_headline(design: Design, rows: Sequence[ProposalRow]) -> str:
     favourites = [_favourite(row["probabilities"]) for row in rows]
     if not any(each["started"] for row in rows for each in row["evidence"].values()):
-        return f"Start with an even split of the next {counted(batch_size, 'case')}."
+        return "Start with an even split."
     if not any(favourites):
         return "Keep cases spread over the variants for now."
     if len(rows) == 1 and (key := favourites[0]):
-        return f"Send {percent(rows[0]['probabilities'][key])} of the next {counted(batch_size, 'case')} to “{key}”."
+        return f"Send {percent(rows[0]['probabilities'][key])} of new cases to “{key}”."
     rest = "; keep the rest spread" if None in favourites else ""
     return f"Favour {_where(design, favourites)}{rest}."
 
@@ -40,7 +40,14 @@ def audit_sentence(entry: AuditView, design: Design) -> str:
             return "Created the experiment"
         case "proposal_approved":
             edits = f", with {counted(len(details['edits']), noun)} edited" if details["edits"] else ""
-            return f"Approved batch {details['batch']} ({counted(details['batch_size'], 'case')}){edits}"
+            size = "until the next approval" if details.get("until_next") else counted(details["batch_size"], "case")
+            return f"Approved batch {details['batch']} ({size}){edits}"
+        case "share_withdrawn":
+            return f"Moved the share of {listed(details['variants'])} to the default where it was flagged"
+        case "variant_added":
+            return f"Added the variant {details['variant']['key']}"
+        case "variant_retired":
+            return f"Retired the variant {details['key']}"
         case "proposal_rejected":
             return "Rejected a proposal"
         case "settings_changed":
@@ -79,12 +86,21 @@ def audit_sentence(entry: AuditView, design: Design) -> str:
             return "Called off the cool-off"
         case "stopped":
             return "Stopped the experiment"
+        case "decided" if details.get("rolled_back"):
+            return "Rolled the decision back"
         case "decided":
-            against = len(departures(details["winners"]))
-            if details["proposal_id"] is None or details.get("early"):
-                return "Decided without a final proposal"
-            return f"Decided, overruling the proposal in {counted(against, noun)}" if against else "Decided as proposed"
+            holdout = f", with a holdout of {percent(details['holdout'])}" if "holdout" in details else ""
+            return _decision_text(details, noun) + holdout
     return plain(entry["action"])
+
+
+def _decision_text(details: dict[str, Any], noun: str) -> str:
+    if details["before"] == "decided":
+        return "Changed the decision"
+    if details["proposal_id"] is None or details.get("early"):
+        return "Decided without a final proposal"
+    against = len(departures(details["winners"]))
+    return f"Decided, overruling the proposal in {counted(against, noun)}" if against else "Decided as proposed"
 
 
 def departures(winners: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

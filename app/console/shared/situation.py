@@ -19,13 +19,24 @@ class Situation(NamedTuple):
 
     @property
     def waits(self) -> bool:
-        return self.button is not None and self.tone != "calm"
+        return self.tone == "waiting" or (self.tone == "warning" and self.button is not None)
 
 
 def situation_of(experiment: ExperimentView) -> Situation:
     stored = find_experiment(experiment["id"])
     default = default_text(stored)
+    if experiment["waiting_for"] == "next_step":
+        steps = (
+            "decide yourself, or call off the cool-off"
+            if stored.state == "cool_off"
+            else "change the variants, or end it"
+        )
+        text = f"Nothing is being compared, and every case gets {default}.{remark_on_units(stored.id)}"
+        return Situation("The proposal was rejected", f"{text} Ask for a new proposal, {steps}.", "waiting")
     match experiment["state"]:
+        case "decided" if experiment["waiting_for"]:
+            text = f"It does clearly worse than {default}, and is served until you change the decision or roll it back."
+            return Situation("A winner has turned bad", text, "warning", "Review proposal")
         case "stopped":
             return Situation("Stopped", served_now(stored))
         case "decided":
@@ -49,8 +60,8 @@ def situation_of(experiment: ExperimentView) -> Situation:
 def _while_running(experiment: ExperimentView, default: str) -> Situation:
     if experiment["history"]["quantiles"] is None:
         return _while_watching(experiment, default)
-    usual = _of_batch(experiment, default)
-    if flagged := flagged_variants(experiment["id"]):
+    usual, retired = _of_batch(experiment, default), experiment["settings"].get("retired_variants", ())
+    if flagged := [key for key in flagged_variants(experiment["id"]) if key not in retired]:
         text = f"In at least one segment, {listed([f'“{key}”' for key in flagged])} did clearly worse than {default}."
         return Situation("A guardrail has tripped", f"{text} {usual.title}. {usual.text}", "warning", usual.button)
     return usual
@@ -73,8 +84,11 @@ def _while_watching(experiment: ExperimentView, default: str) -> Situation:
 
 def _of_batch(experiment: ExperimentView, default: str) -> Situation:
     batch, button = experiment["batch"], "Review proposal" if experiment["open_proposal_id"] else None
-    if batch and (batch["admitted"] < batch["size"] or experiment["settings"]["approval"] == "automatic"):
-        text = "A newer proposal could replace the rest of it." if button else "The next proposal comes by itself."
+    if batch and batch["places_left"] != 0:
+        if experiment["waiting_for"]:
+            text = f"It gets no cases until you approve. Batch {batch['number']} goes on meanwhile."
+            return Situation("A new variant waits for its share", text, "waiting", button)
+        text = "A newer proposal could replace its shares." if button else "The next proposal comes by itself."
         if not experiment["counts"]["started"]:
             text = _NO_CASE_YET
         return Situation(f"Batch {batch['number']} is running", text, "calm", button)

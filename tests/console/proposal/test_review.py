@@ -55,7 +55,9 @@ def test_approving_unedited_applies_the_exact_numbers(admin, api):
 def test_an_edit_changes_its_segment_alone_and_is_audited(admin, api, experiment):
     proposed = shares(api.proposal(experiment)["allocation"])
 
-    admin.open("/proposals/2").press("Approve", {"edit-1": ["30", "70"], "batch_size": "40", "comment": "Gently."})
+    admin.open("/proposals/2").press(
+        "Approve", {"edit-1": ["30", "70"], "lasts": "limited", "batch_size": "40", "comment": "Gently."}
+    )
 
     policy = approved(api, experiment)
     assert (shares(policy["allocation"]), policy["batch_size"]) == ([proposed[0], [0.3, 0.7]], 40)
