@@ -1,15 +1,19 @@
 """Every test gets a new database: a SQLite file, or one on the PostgreSQL server that TEST_POSTGRES_URL names."""
 
+import gc
 import os
 import random
 import shutil
 import uuid
 from contextlib import contextmanager
+from functools import cache
 
 import hypothesis
 import psycopg
 import pytest
+from jinja2 import FileSystemBytecodeCache
 from sqlalchemy import make_url
+from werkzeug.routing import Rule
 
 from app.runtime.bootstrap import bare_app
 from app.server.factory import create_app
@@ -24,6 +28,32 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 POSTGRES_URL = os.environ.get("TEST_POSTGRES_URL")
+
+
+class CompiledStatements(dict):
+    """SQLAlchemy's cache of statements, kept from test to test. Its keys begin with each engine's own dialect."""
+
+    def get(self, key):
+        return super().get((key[0].name, *key[1:]))
+
+    def __setitem__(self, key, statement):
+        super().__setitem__((key[0].name, *key[1:]), statement)
+
+
+COMPILED_STATEMENTS = CompiledStatements()
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "database: uses the database that TEST_POSTGRES_URL chooses")
+
+
+def pytest_itemcollected(item):
+    if {"migrated_template", "empty_database_url"} & set(item.fixturenames):
+        item.add_marker("database")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Otherwise the collector keeps searching all that has been imported.
 
 
 @contextmanager
@@ -54,6 +84,26 @@ def repeatable_seeds_in_commands(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def url_builders_on_demand():
+    """Werkzeug compiles two functions for each route, which is most of making an application. A test calls few."""
+    compile_builder = Rule._compile_builder
+
+    def on_demand(rule, append_unknown):
+        builder = cache(lambda: compile_builder(rule, append_unknown))
+        return lambda self, /, **values: builder()(self, **values)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Rule, "_compile_builder", on_demand)
+        yield
+
+
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    """Compiling them anew would take most of a console test's time."""
+    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
 
 
 @pytest.fixture(scope="session")
@@ -92,9 +142,11 @@ def settings(database_url):
 
 
 @pytest.fixture
-def app(settings):
+def app(settings, compiled_templates):
     app = create_app(settings)
-    app.testing = True
+    app.testing, app.jinja_env.bytecode_cache = True, compiled_templates
+    with app.app_context():
+        db.engine.update_execution_options(compiled_cache=COMPILED_STATEMENTS)
     yield app
     with app.app_context():
         db.engine.dispose()
