@@ -15,7 +15,6 @@ from app.experiments import audit, tallies
 from app.experiments.design import design_of, settings_of
 from app.experiments.store import find_experiment, is_live, schedule_learning_by
 from app.fields import InstanceKey, Time
-from app.lifecycle.deletion import PAUSE_SECONDS
 from app.proposals.approvals import Remark
 from app.proposals.content import supersede_open_proposal
 from app.routing.completions import COOL_OFF_PAUSE
@@ -30,7 +29,7 @@ from models.experiments import OPEN_STATES
 from models.instance_rows import InstanceRow, stored_rows, update_corrected
 from models.instances import NO_BATCH, Outcome
 
-CHUNK_ROWS = 250  # One transaction corrects this many instances, and routing waits while it does.
+CHUNK_ROWS = 100  # One transaction corrects this many instances, and routing waits while it does.
 MAX_KEYS = 10_000
 CORRECTED_ONE, CORRECTED_MANY, UNDONE = ACTIONS = "instance_corrected", "instances_corrected", "correction_undone"
 
@@ -191,9 +190,9 @@ def _in_chunks(
             changes(chunk)
             continue
         with writing() as session:
-            plan = lock_plan(session.connection(), process_key)
+            plan, locked_at = lock_plan(session.connection(), process_key), time.monotonic()
             _store(session.connection(), plan, changes(chunk), trail)
-        time.sleep(PAUSE_SECONDS)
+        time.sleep(time.monotonic() - locked_at)  # Routing gets the lock for at least half of the time.
     return Corrected(
         instances=by_variant.total(),
         by_variant=dict(by_variant),
