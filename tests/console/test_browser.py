@@ -1,25 +1,13 @@
 """The installed service in a real browser."""
 
-import os
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.console.visitors import PASSWORD
 
 HISTORY = "case,customer,duration\n" + "".join(f"{n},{['public', 'gov'][n % 2]},{100 + n}\n" for n in range(101))
-
-
-@pytest.fixture
-def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if path is None:
-        missing = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        missing("The browser tests need chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

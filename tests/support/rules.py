@@ -42,11 +42,11 @@ def dictate(monkeypatch, *rules, flagged=()):
     monkeypatch.setattr(findings, "advise", advise_on_rules)
 
 
-def played(api, count=200, **settings):
+def played(api, count=200, process="loans", **settings):
     """An experiment after one batch, in which `new` was quicker for large amounts and slower for the others."""
-    experiment = api.create(**{"context": OPEN} | settings)
+    experiment = api.create(process, **{"context": OPEN} | settings)
     api.approve(experiment, batch_size=count)
-    api.play(count, fate, context=loan)
+    api.play(count, fate, context=loan, process=process)
     return experiment
 
 
