@@ -80,6 +80,9 @@ class Experiment(Base):
     process: Mapped[Process] = relationship()
 
 
+KEEPS_LEARNING = Experiment.state.in_(OPEN_STATES) | Experiment.batch_in_force  # A holdout is a batch in force.
+
+
 class Proposal(Base):
     """What a learning run suggests. Only `status` ever changes."""
 

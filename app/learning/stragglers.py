@@ -9,6 +9,7 @@ import numpy as np
 from app.learning.advice import Advice
 from app.learning.data.arrays import Bools, Floats
 from app.learning.data.experience import Experience, Status
+from app.learning.data.metric import LARGEST
 from app.learning.data.rules import ONE_RULE, first_match
 from app.learning.data.sample import GOLDEN
 from app.learning.data.setup import Setup, Verdict
@@ -85,14 +86,13 @@ class _Stragglers:
         yield from (lucky for lucky in (is_default, ~is_default) if not np.array_equal(lucky, is_rival))
 
     def _ending(self, is_lucky: Bools) -> Experience:
-        """A lucky case ends at once, with the best metrics so far. Any other never ends, or reports the worst."""
+        """A lucky case ends at once, with the best possible metrics. Any other never ends, or reports the worst."""
         rows = self._later(self.patience(), np.where(self.running & is_lucky, 0, np.inf))
         if rows.metrics is None:
             return rows
-        least, most = np.fmin.reduce(rows.metrics, initial=np.nan), np.fmax.reduce(rows.metrics, initial=np.nan)
         is_high = np.equal(is_lucky[:, None], [each.higher_is_better for each in self.setup.metrics])
         is_due = (self._report_due_in > 0) | self.running[:, None]
-        return replace(rows, metrics=np.where(is_due, np.where(is_high, most, least), rows.metrics))
+        return replace(rows, metrics=np.where(is_due, np.where(is_high, LARGEST, -LARGEST), rows.metrics))
 
     def _later(self, wait: float, ends_in: Floats) -> Experience:
         rows = self.rows

@@ -136,9 +136,8 @@ def previous_content(experiment_id: int, design: Design, as_of: datetime) -> Pro
 
 def verdict_of(content: ProposalContent, design: Design) -> Verdict:
     rows = content["allocation"]
-    met_all = len(rows[0]["probabilities"]) == len(
-        design.variants
-    )  # No winner has beaten a variant that was added since.
+    # No winner has beaten a variant that was added since.
+    met_all = len(rows[0]["probabilities"]) == len(design.variants)
     return Verdict(
         recommended=np.array([design.variants.index(row["recommended"]) for row in rows]),
         confidence=np.array([row["confidence"] for row in rows]),

@@ -9,7 +9,7 @@ from app.experiments import tallies
 from app.experiments.design import settings_of
 from app.runtime import now
 from models import Experiment, LearningRun, Process, Proposal, db
-from models.experiments import OPEN_STATES
+from models.experiments import KEEPS_LEARNING, OPEN_STATES
 
 
 class Gauge(NamedTuple):
@@ -27,13 +27,15 @@ def read() -> dict[str, Gauge]:
         .order_by(LearningRun.id.desc())
         .limit(1)
     )
-    failing = select(func.count()).where(Experiment.state.in_(OPEN_STATES), last_ended.scalar_subquery() == "failed")
+    failing = select(func.count()).where(KEEPS_LEARNING, last_ended.scalar_subquery() == "failed")
     due_at = db.session.scalar(select(func.min(Experiment.learning_due_at)))
     delay = max(0, (now() - due_at).total_seconds()) if due_at else 0
     return {
         "experiments": Gauge("Experiments in each state.", ("state",), db.session.execute(by_state).all()),
         "open_proposals": Gauge("Proposals that wait for a person.", (), db.session.execute(waiting).all()),
-        "failing_experiments": Gauge("Open ones whose last run failed.", (), db.session.execute(failing).all()),
+        "failing_experiments": Gauge(
+            "Open or watched ones whose last run failed.", (), db.session.execute(failing).all()
+        ),
         "learning_delay_seconds": Gauge("How long the most overdue experiment has waited.", (), [(delay,)]),
         "instances": Gauge(
             "Instances of open experiments.", ("process", "experiment", "variant", "status"), list(_instances())

@@ -14,15 +14,15 @@ from app.experiments.store import find_experiment
 from app.proposals.content import content_of, latest_proposal
 from app.runtime import now, per_app
 from models import BatchPolicy, Experiment, LearningRun, Proposal, Tally, db
-from models.experiments import OPEN_STATES
+from models.experiments import KEEPS_LEARNING
 
 
 def learning_failures() -> dict[int, str | None]:
-    """Return the cause of failure for each open experiment whose latest learning run failed."""
+    """Return the cause of failure for each experiment that should go on learning, but whose latest run failed."""
     runs = (
         select(func.max(LearningRun.id)).filter_by(experiment_id=Experiment.id).where(LearningRun.status != "running")
     )
-    latest = select(runs.scalar_subquery()).select_from(Experiment).where(Experiment.state.in_(OPEN_STATES))
+    latest = select(runs.scalar_subquery()).select_from(Experiment).where(KEEPS_LEARNING)
     failed = select(LearningRun).where(LearningRun.id.in_(db.session.scalars(latest).all())).filter_by(status="failed")
     return {run.experiment_id: run.note for run in db.session.scalars(failed)}
 

@@ -88,7 +88,7 @@ def _commit(process_key: str, gather: Callable[[], list[Start]]) -> list[Routed 
         tallies.count_events(connection, _events(plan, new_rows), latest)
         if to_start:
             queue_starts(connection, plan, to_start, {row["key"] for row in new_rows}, present)
-        if plan.batch and before // plan.batch.size < admitted // plan.batch.size:
+        if plan.batch and plan.state == "running" and before // plan.batch.size < admitted // plan.batch.size:
             schedule_learning_by(connection, plan.experiment_id, present)
     return [
         each if isinstance(each, VariantryError) else Routed(plan.view(each[0]), each[1], served_number(each[0]))

@@ -35,10 +35,10 @@ def test_late_cases_are_shown_and_take_a_quicker_variant_out(viewer, api):
 
 
 def test_the_final_proposal_waits_for_cases_that_may_yet_be_late(api):
-    experiment = api.create(deadline={"within": 500})
+    experiment = api.create(deadline={"within": 2000}, guardrails=False, batch_size=400)
     api.approve(experiment)
-    api.play(10, lambda case: None)
+    api.play(400, lambda case: 170 if case["variant"] == "old" else None if case["key"][-1] in "05" else 100)
     api.post(f"/experiments/{experiment}/cool-off")
 
-    assert api.learn(experiment, 400) is None
-    assert api.learn(experiment, 510)["kind"] == "final"
+    assert api.learn(experiment, 800) is None
+    assert api.learn(experiment, 2500)["allocation"][0]["recommended"] == "old"
