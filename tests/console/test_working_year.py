@@ -43,7 +43,7 @@ def test_variants_are_added_and_retired_and_every_page_still_opens(api, admin):
     open_every_tab(admin, experiment)
     admin.open(f"/experiments/{experiment}/variants").follow("Retire").press("Retire the variant")
     api.learn(experiment)
-    assert "A new variant waits for its share" in admin.open("/").text
+    assert "A variant waits for its share" in admin.open("/").text
     admin.follow("Review proposal").press("Approve")
 
     assert {

@@ -176,3 +176,22 @@ def test_an_experiment_that_needs_a_person_says_so(api):
     assert waiting_for_after(lambda: api.learn(experiment)) == "decision"
     assert waiting_for_after(reject) == "next_step"
     assert waiting_for_after(lambda: api.post(f"{path}/stop")) is None
+
+
+@pytest.mark.parametrize("cause", ["flagged", "retired"])
+def test_an_experiment_with_only_the_default_left_waits_for_a_person(api, cause):
+    experiment = api.create()
+    path = f"/experiments/{experiment}"
+    api.post(f"/proposals/{api.proposal(experiment)['id']}/approve", {"until_next": True}, status=201)
+    if cause == "retired":
+        api.post(f"{path}/variants/new/retire")
+    else:
+        api.play(200, takes(160, 5000))
+
+    api.learn(experiment)
+    assert api.get(path)["waiting_for"] == "next_step"
+    api.post(f"/proposals/{api.proposal(experiment)['id']}/approve", {"until_next": True}, status=201)
+    assert api.get(path)["waiting_for"] == "next_step"
+    api.post(f"{path}/variants", {"key": "repaired"}, status=201)
+    api.learn(experiment)
+    assert api.get(path)["waiting_for"] == "approval"

@@ -4,9 +4,14 @@ from typing import Literal, NamedTuple
 
 from app.console.shared.formats import counted, listed
 from app.console.shared.serving import default_text, served_now
+from app.experiments.design import design_of
+from app.experiments.policies import serving_policy
 from app.experiments.store import find_experiment, remark_on_units
+from app.proposals.content import latest_proposal
 from app.reporting.experiments import ExperimentView
 from app.reporting.progress import flagged_variants
+from app.reporting.waiting import tries_a_variant
+from models import Experiment
 
 _NO_CASE_YET = "No case has arrived yet. The Setup tab has the calls that your engine needs to make."
 
@@ -26,13 +31,7 @@ def situation_of(experiment: ExperimentView) -> Situation:
     stored = find_experiment(experiment["id"])
     default = default_text(stored)
     if experiment["waiting_for"] == "next_step":
-        steps = (
-            "decide yourself, or call off the cool-off"
-            if stored.state == "cool_off"
-            else "change the variants, or end it"
-        )
-        text = f"Nothing is being compared, and every case gets {default}.{remark_on_units(stored.id)}"
-        return Situation("The proposal was rejected", f"{text} Ask for a new proposal, {steps}.", "waiting")
+        return _at_a_standstill(experiment, stored, default)
     match experiment["state"]:
         case "decided" if experiment["waiting_for"]:
             text = f"It does clearly worse than {default}, and is served until you change the decision or roll it back."
@@ -57,13 +56,38 @@ def situation_of(experiment: ExperimentView) -> Situation:
     return _while_running(experiment, default)
 
 
+def _at_a_standstill(experiment: ExperimentView, stored: Experiment, default: str) -> Situation:
+    latest, policy = latest_proposal(stored.id), serving_policy(stored)
+    gets = f"every case gets {default}.{remark_on_units(stored.id)}"
+    if not latest or latest.status != "rejected":
+        faults = _faults(experiment, default)
+        text = f"No other variant has a share, so {gets} Add a variant, or end the experiment."
+        return Situation("Nothing is being compared", f"{faults} {text}".lstrip(), "waiting", _review(experiment))
+    if policy and tries_a_variant(design_of(stored), policy):
+        text = f"Batch {policy.number} goes on without the new variant. Ask for a new proposal, or retire the variant."
+    elif stored.state == "cool_off":
+        text = f"For now, {gets} Ask for a new proposal, decide yourself, or call off the cool-off."
+    else:
+        text = f"Nothing is being compared, and {gets} Ask for a new proposal, change the variants, or end it."
+    return Situation("The proposal was rejected", text, "waiting")
+
+
+def _review(experiment: ExperimentView) -> str | None:
+    return "Review proposal" if experiment["open_proposal_id"] else None
+
+
+def _faults(experiment: ExperimentView, default: str) -> str:
+    retired = experiment["settings"].get("retired_variants", ())
+    flagged = [f"“{key}”" for key in flagged_variants(experiment["id"]) if key not in retired]
+    return f"In at least one segment, {listed(flagged)} did clearly worse than {default}." if flagged else ""
+
+
 def _while_running(experiment: ExperimentView, default: str) -> Situation:
     if experiment["history"]["quantiles"] is None:
         return _while_watching(experiment, default)
-    usual, retired = _of_batch(experiment, default), experiment["settings"].get("retired_variants", ())
-    if flagged := [key for key in flagged_variants(experiment["id"]) if key not in retired]:
-        text = f"In at least one segment, {listed([f'“{key}”' for key in flagged])} did clearly worse than {default}."
-        return Situation("A guardrail has tripped", f"{text} {usual.title}. {usual.text}", "warning", usual.button)
+    usual = _of_batch(experiment, default)
+    if faults := _faults(experiment, default):
+        return Situation("A guardrail has tripped", f"{faults} {usual.title}. {usual.text}", "warning", usual.button)
     return usual
 
 
@@ -83,11 +107,11 @@ def _while_watching(experiment: ExperimentView, default: str) -> Situation:
 
 
 def _of_batch(experiment: ExperimentView, default: str) -> Situation:
-    batch, button = experiment["batch"], "Review proposal" if experiment["open_proposal_id"] else None
+    batch, button = experiment["batch"], _review(experiment)
     if batch and batch["places_left"] != 0:
         if experiment["waiting_for"]:
             text = f"It gets no cases until you approve. Batch {batch['number']} goes on meanwhile."
-            return Situation("A new variant waits for its share", text, "waiting", button)
+            return Situation("A variant waits for its share", text, "waiting", button)
         text = "A newer proposal could replace its shares." if button else "The next proposal comes by itself."
         if not experiment["counts"]["started"]:
             text = _NO_CASE_YET
