@@ -71,4 +71,5 @@ def test_a_tripped_guardrail_names_its_cause_and_does_not_hide_that_batches_have
     assert "A guardrail has tripped" in admin.text
     assert "Batch 1 is full; the next needs approval. Until then, every case gets “old”." in admin.text
     assert admin.texts("//td[@data-label='How sure']") == ["The only one not flagged new: Worse on rework"]
-    assert "Between batches. Every case gets “old”." in admin.open(f"/proposals/{proposal}").press("Reject").text
+    admin.open(f"/proposals/{proposal}").press("Reject")
+    assert "“new” did clearly worse than “old”. Nothing is being compared" in admin.text

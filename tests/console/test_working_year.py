@@ -57,7 +57,7 @@ def test_variants_are_added_and_retired_and_every_page_still_opens(api, admin):
 
 
 def test_a_holdout_shows_the_gain_and_a_winner_that_turns_bad_can_be_replaced_or_rolled_back(api, admin):
-    experiment = api.create()
+    experiment = api.create(cost_per_day=86400)
     path = f"/experiments/{experiment}"
     api.post(f"{path}/cool-off")
     api.learn(experiment)
@@ -71,6 +71,9 @@ def test_a_holdout_shows_the_gain_and_a_winner_that_turns_bad_can_be_replaced_or
 
     api.play(300, lambda case: 120 if case["variant"] == "old" else 180, first=200)
     api.learn(experiment)
+    money = admin.open(path).texts("//*[@data-realised]/div")[-1]
+    assert money.startswith("Money lost")
+    assert "to -" not in money
     assert "A winner has turned bad" in admin.open("/").text
     admin.follow("Review proposal").press("Make this decision")
     assert api.route("after")["variant"] == "old"
@@ -79,5 +82,6 @@ def test_a_holdout_shows_the_gain_and_a_winner_that_turns_bad_can_be_replaced_or
     assert api.route("again")["variant"] == "new"
     admin.open(path).follow("Roll back").press("Roll the decision back")
     assert api.route("last")["variant"] == "old"
+    assert "Rolled back Every case gets “old”, until you decide again" in admin.text
     open_every_tab(admin, experiment)
     assert "Rolled the decision back" in admin.open(f"{path}/activity/audit").text

@@ -2,7 +2,7 @@
 
 from app.console.shared.formats import counted, percent
 from app.errors import Conflict
-from app.experiments import tallies
+from app.experiments import audit, tallies
 from app.experiments.design import settings_of
 from app.experiments.later_steps import require_no_dependants
 from app.experiments.policies import holdout_of
@@ -23,6 +23,11 @@ def default_text(experiment: Experiment) -> str:
     return "the earlier decision’s winner" if settings.inherits else f"“{settings.default_variant}”"
 
 
+def is_rolled_back(experiment: Experiment) -> bool:
+    decision = audit.latest_entry(experiment.id, "decided")
+    return bool(decision and decision.details.get("rolled_back"))
+
+
 def served_now(experiment: Experiment) -> str:
     """Say what new cases of the experiment's process get, whichever experiment routes them."""
     if newer := newer_experiment(experiment):
@@ -31,6 +36,8 @@ def served_now(experiment: Experiment) -> str:
     if follows and steps_around(experiment).before is None:
         return f"Every case gets {default}, because the step before, {follows}, has no experiment."
     match experiment.state:
+        case "decided" if is_rolled_back(experiment):
+            return f"Every case gets {default}, until you decide again or start this process’s next experiment."
         case "decided":
             held = f" A holdout of {percent(share)} stays on {default}." if (share := holdout_of(experiment)) else ""
             return f"Each segment gets its winner, until this process’s next experiment.{held}"

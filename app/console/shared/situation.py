@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from app.console.shared.formats import counted, listed
-from app.console.shared.serving import default_text, served_now
+from app.console.shared.serving import default_text, is_rolled_back, served_now
 from app.experiments.design import design_of
 from app.experiments.policies import serving_policy
 from app.experiments.store import find_experiment, remark_on_units
@@ -38,6 +38,8 @@ def situation_of(experiment: ExperimentView) -> Situation:
             return Situation("A winner has turned bad", text, "warning", "Review proposal")
         case "stopped":
             return Situation("Stopped", served_now(stored))
+        case "decided" if is_rolled_back(stored):
+            return Situation("Rolled back", served_now(stored))
         case "decided":
             return Situation("Decided", served_now(stored), "done")
         case "cool_off" if experiment["open_proposal_id"]:
@@ -58,9 +60,8 @@ def situation_of(experiment: ExperimentView) -> Situation:
 
 def _at_a_standstill(experiment: ExperimentView, stored: Experiment, default: str) -> Situation:
     latest, policy = latest_proposal(stored.id), serving_policy(stored)
-    gets = f"every case gets {default}.{remark_on_units(stored.id)}"
+    gets, faults = f"every case gets {default}.{remark_on_units(stored.id)}", _faults(experiment, default)
     if not latest or latest.status != "rejected":
-        faults = _faults(experiment, default)
         text = f"No other variant has a share, so {gets} Add a variant, or end the experiment."
         return Situation("Nothing is being compared", f"{faults} {text}".lstrip(), "waiting", _review(experiment))
     if policy and tries_a_variant(design_of(stored), policy):
@@ -69,7 +70,7 @@ def _at_a_standstill(experiment: ExperimentView, stored: Experiment, default: st
         text = f"For now, {gets} Ask for a new proposal, decide yourself, or call off the cool-off."
     else:
         text = f"Nothing is being compared, and {gets} Ask for a new proposal, change the variants, or end it."
-    return Situation("The proposal was rejected", text, "waiting")
+    return Situation("The proposal was rejected", f"{faults} {text}".lstrip(), "waiting")
 
 
 def _review(experiment: ExperimentView) -> str | None:
