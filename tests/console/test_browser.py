@@ -143,6 +143,13 @@ def test_the_demo_plays_by_itself_and_the_api_reference_opens(page):
     press(page, "Approve batch 1")
 
     expect(page.get_by_text("Batch 1 is full")).to_be_visible()
+    # Once the clock has paused there is no news, so a refresh must leave the buttons where they are.
+    expect(page.get_by_role("link", name="Review proposal")).to_be_visible()
+    page.reload()
+    button = page.get_by_role("button", name="Learn now").element_handle()
+    for _ in range(2):
+        page.wait_for_event("request")
+    assert button.evaluate("button => button.isConnected")
 
     page.goto("/docs/")
     expect(page.get_by_text("Approve a proposal").first).to_be_visible()

@@ -19,6 +19,13 @@ export async function pageOf(response) {
   return page;
 }
 
+// A form has new secrets each time it is shown, which is no reason to replace it under the pointer.
+function contentOf(part) {
+  const copy = part.cloneNode(true);
+  for (const secret of copy.querySelectorAll("[name=submission], [name=csrf_token]")) secret.remove();
+  return copy.outerHTML;
+}
+
 // Parts marked data-live are kept up to date, unless someone is using them.
 async function keepFresh(seconds) {
   await new Promise((resolve) => setTimeout(resolve, seconds * 1000));
@@ -29,7 +36,7 @@ async function keepFresh(seconds) {
     for (const part of document.querySelectorAll("[data-live]")) {
       const fresh = page.getElementById(part.id);
       const isInUse = part.matches(":active, :has(:focus-visible, select:focus, [aria-busy])") || !getSelection().isCollapsed;
-      if (fresh && !isInUse && !fresh.isEqualNode(part)) part.replaceWith(fresh);
+      if (fresh && !isInUse && contentOf(fresh) !== contentOf(part)) part.replaceWith(fresh);
     }
   }
   startRefreshing();
