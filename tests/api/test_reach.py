@@ -175,6 +175,8 @@ def test_the_console_limits_and_lists_a_token(app, api, ours):
     owner.press("Make token", {"processes": "loans, review"})
 
     assert owner.texts("//td[@data-label='Processes']") == ["loans review"]
+    assert "“review” has no experiment yet" in owner.text
+    assert "“loans” has no experiment yet" not in owner.text
     engine = api.using(owner.texts("//pre")[0])
     engine.route("case", status=201)
     engine.route("case", "claims", status=403)

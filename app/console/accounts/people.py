@@ -7,6 +7,8 @@ from app.accounts import password_links, people, tokens
 from app.accounts.issuers import Withdrawal, withdrawal_text
 from app.console.shared.forms import Form
 from app.console.shared.pages import current_user, go_to, own_address, page
+from app.errors import NotFound
+from app.experiments.store import find_process
 from app.fields import Input, Name
 
 _NEW_PERSON = {"role": "viewer"}
@@ -61,8 +63,18 @@ def list_tokens() -> ResponseReturnValue:
         with form.checking(lambda field: field.partition(".")[0]):
             processes = form.value("processes").replace(",", " ").split()
             secret = tokens.create_token(form.parse(tokens.NewToken, processes=processes), current_user().id)
+            _warn_of_unknown(processes)
             form.reset()
     return form.render("accounts/tokens.html", tokens=tokens.list_tokens(), secret=secret)
+
+
+def _warn_of_unknown(processes: list[str]) -> None:
+    """A token may be made before its process, but a misspelt key would show only once the engine is refused."""
+    for key in processes:
+        try:
+            find_process(key)
+        except NotFound:
+            flash(f"The process “{key}” has no experiment yet. If it is misspelt, make another token.", "warning")
 
 
 @page("POST /tokens/revoke", "admin")
