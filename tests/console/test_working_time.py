@@ -33,6 +33,17 @@ def test_a_mistake_is_shown_beside_its_input(admin, typed, wrong, cause):
     assert cause in admin.error_beside(wrong)
 
 
+@pytest.mark.parametrize("has_starts", [True, False])
+def test_the_form_says_beforehand_if_the_history_cannot_take_a_calendar(admin, api, has_starts):
+    header, start = ("start,", "2024-03-04T09:00:00Z,") if has_starts else ("", "")
+    content = f"{header}duration_seconds\n" + "".join(f"{start}{100 + n}\n" for n in range(100))
+    history = api.upload("POST", "/histories", content.encode()).json["id"]
+
+    admin.open(f"/experiments/new/details?id={history}")
+
+    assert ("says when each case started" not in admin.text) == has_starts
+
+
 def test_pages_say_that_they_show_working_time_and_give_it_in_hours(viewer, api):
     experiment = over_the_weekend(api, lambda case: ends_on_monday(2) + 3 * DAY * (case["variant"] == "old"))
     proposal = api.learn(experiment, 20 * DAY)["id"]

@@ -52,7 +52,7 @@ def _design(after: Experiment | None) -> ResponseReturnValue:
     try:
         source = query(HistorySource)
         report = histories.find_history(source.id).report if source.id else {}
-        history_charts = _history_charts(source)
+        history_summary = _history_summary(source)
     except (InvalidInput, NotFound) as error:
         if typed := request.form or g.get("draft"):
             keep_draft(current_user().id, typed)
@@ -90,7 +90,7 @@ def _design(after: Experiment | None) -> ResponseReturnValue:
         suggestions=_unused(form, _suggestions(report).values()),
         open_suggestions=_unused(form, report.get("open_attributes", [])),
         **_forecast(form, report),
-        **history_charts,
+        **history_summary,
     )
 
 
@@ -181,7 +181,7 @@ def _decision_served(form: ExperimentForm) -> Experiment | None:
     return None
 
 
-def _history_charts(source: HistorySource) -> dict[str, Any]:
+def _history_summary(source: HistorySource) -> dict[str, Any]:
     if source.id is None:
         return {}
     scale = RewardScale(np.array(histories.source_quantiles(source, RewardSettings().steps, ELAPSED)))
@@ -190,4 +190,5 @@ def _history_charts(source: HistorySource) -> dict[str, Any]:
         "histogram": charts.histogram(cases.durations, cases.finished, scale),
         "beyond_axis": int((cases.durations > charts.axis_limit(scale)).sum()),
         "reward_curve": charts.reward_curve(scale),
+        "lacks_starts": cases.starts is None,
     }
