@@ -7,6 +7,7 @@ from app.experiments.policies import serving_policy
 from app.experiments.store import is_live
 from app.proposals.content import content_of, latest_proposal
 from app.proposals.flags import doubts
+from app.proposals.shifts import starves_the_default
 from models import BatchPolicy, Experiment, Proposal
 
 # `next_step` follows a rejection, or means that no variant is left to try: change the design, decide or stop.
@@ -29,6 +30,8 @@ def waiting_for(experiment: Experiment) -> WaitingFor | None:
         return "next_step"
     if policy and not tries_a_variant(design, policy):
         return "approval" if latest.status == "open" and _offers_a_variant(design, latest) else "next_step"
+    if policy and latest.status == "open" and starves_the_default(design, latest, policy):
+        return "approval"
     if latest.status == "approved" or (policy and not _lacks_an_added_variant(design, policy)):
         return None
     return "approval" if latest.status == "open" else "next_step"

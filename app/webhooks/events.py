@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 from sqlalchemy import func, select
 
 from app.experiments.design import Design
-from app.experiments.parameters import largest_move
 from app.experiments.policies import serving_policy
 from app.experiments.store import remark_on_units
 from app.learning.report.explanation import fault_text
-from app.proposals.content import content_of, proposed_design, proposed_gaussians, proposed_table
+from app.proposals.content import content_of, proposed_design
 from app.proposals.impact import impact_sentence
+from app.proposals.shifts import largest_shift, starves_the_default
 from app.webhooks.notices import queue_notice, quoted
 from app.webhooks.recipients import receivers_of
-from models import AuditEntry, BatchPolicy, Experiment, Proposal, db
+from models import AuditEntry, Experiment, Proposal, db
 
 URGENT_SHIFT = 0.2  # A proposal that moves this much of a segment, or of a range, should not wait for a full batch.
 
@@ -49,15 +48,11 @@ def _news(experiment: Experiment, design: Design, proposal: Proposal) -> Iterato
             last_act,
             f"A proposal waits for approval. {until_then}{remark_on_units(experiment.id)}",
         )
-    elif len(policy.allocation[0]) < len(design.variants) or _shift(design, proposal, policy) >= URGENT_SHIFT:
+    elif len(policy.allocation[0]) < len(design.variants) or largest_shift(design, proposal, policy) >= URGENT_SHIFT:
         yield "proposal_waiting", f"{last_act}-early", "A proposal that differs much from the running batch waits."
-
-
-def _shift(design: Design, proposal: Proposal, policy: BatchPolicy) -> float:
-    content, served = content_of(proposal), np.array(policy.allocation)
-    rows = zip(proposed_table(content), design.segments.overlaps(design.with_rules(policy.rules).segments), strict=True)
-    shares = max(np.abs(served[before] - proposed).max(initial=0) for proposed, before in rows)
-    return max(float(shares), largest_move(design, proposed_gaussians(content), policy.parameters or []))
+    elif starves_the_default(design, proposal, policy):
+        default = quoted(design.variants[design.default])
+        yield "proposal_waiting", f"{last_act}-early", f"Too few cases get {default} to compare with. A proposal waits."
 
 
 def _newly_flagged(design: Design, proposal: Proposal) -> list[tuple[str, str]]:

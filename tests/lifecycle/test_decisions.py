@@ -195,3 +195,23 @@ def test_an_experiment_with_only_the_default_left_waits_for_a_person(api, cause)
     api.post(f"{path}/variants", {"key": "repaired"}, status=201)
     api.learn(experiment)
     assert api.get(path)["waiting_for"] == "approval"
+
+
+def test_a_person_hears_when_results_move_while_the_default_is_starved(api, scheduler):
+    experiment = api.create()
+
+    def approve(**edits):
+        api.post(f"/proposals/{api.proposal(experiment)['id']}/approve", {"until_next": True, **edits}, status=201)
+
+    approve()
+    api.play(300, takes(160, 120))
+    api.learn(experiment)
+    approve(allocation=[{"segment": {}, "probabilities": {"old": 0.001, "new": 0.999}}])
+    api.play(100, takes(160, 120), first=300)
+    before = scheduler(experiment)
+    assert api.get(f"/experiments/{experiment}")["waiting_for"] is None
+
+    api.play(300, takes(160, 180), first=400)
+
+    assert scheduler(experiment) == [*before, "proposal_waiting"]
+    assert api.get(f"/experiments/{experiment}")["waiting_for"] == "approval"

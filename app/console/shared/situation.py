@@ -111,7 +111,7 @@ def _of_batch(experiment: ExperimentView, default: str) -> Situation:
     batch, button = experiment["batch"], _review(experiment)
     if batch and batch["places_left"] != 0:
         if experiment["waiting_for"]:
-            text = f"It gets no cases until you approve. Batch {batch['number']} goes on meanwhile."
+            text = f"It gets too few cases until you approve. Batch {batch['number']} goes on meanwhile."
             return Situation("A variant waits for its share", text, "waiting", button)
         text = "A newer proposal could replace its shares." if button else "The next proposal comes by itself."
         if not experiment["counts"]["started"]:
