@@ -74,7 +74,7 @@ class Experiment(Base):
     realised: Mapped[dict[str, Any] | None] = mapped_column(Json)  # The gain since the decision, as last measured.
     final_expected_at: Mapped[datetime | None]  # In cool-off, the latest forecast for the final proposal.
     learning_due_at: Mapped[datetime | None] = mapped_column(index=True)  # With None, the scheduler leaves it alone.
-    corrected_at: Mapped[datetime | None]  # When an admin last corrected an instance that its proposals rest on.
+    corrected_at: Mapped[datetime | None]  # When an admin last corrected or cleared what its proposals rest on.
     recipients: Mapped[dict[str, Any] | None] = mapped_column(Json)  # Who gets its notices. None means every webhook.
 
     process: Mapped[Process] = relationship()

@@ -14,6 +14,7 @@ from app.experiments.later_steps import require_no_dependants
 from app.experiments.store import find_experiment, locked_experiment, require_state
 from app.routing.later_steps import lock_later_rows
 from app.routing.plans import lock_plan
+from app.runtime import now
 from models import Experiment, History, Instance, Proposal, db, writing
 from models.erasure import erase_remains
 
@@ -56,6 +57,9 @@ def delete_instances(experiment_id: int, actor: str) -> Deleted:
         last = db.session.scalar(select(func.max(Instance.id)).where(is_ours)) or 0
         # This is recorded first, so that a deletion which is cut short is on record too.
         audit.record(experiment, actor, "instances_deleted", instances=tallies.counts(experiment_id)["started"])
+        experiment.corrected_at = now()  # No later proposal may inherit a proof from these cases.
+        if not experiment.batch_in_force:  # A run without them would replace the figures that the report shows.
+            experiment.learning_due_at = None
     total = after = 0
     while after < last:
         chunk = select(Instance.id).where(is_ours, Instance.id > after).order_by(Instance.id)

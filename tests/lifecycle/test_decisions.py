@@ -215,3 +215,28 @@ def test_a_person_hears_when_results_move_while_the_default_is_starved(api, sche
 
     assert scheduler(experiment) == [*before, "proposal_waiting"]
     assert api.get(f"/experiments/{experiment}")["waiting_for"] == "approval"
+
+
+def test_no_proof_outlives_the_deletion_of_its_cases(api):
+    experiment, path = decided(api, {"winners": NEW, "holdout": 0.3})
+    api.play(300, takes(160, 120))
+    assert api.learn(experiment)["impact"]["proven"]
+
+    api.call("DELETE", f"{path}/instances")
+
+    assert api.learn(experiment)["impact"] is None
+
+
+def test_a_stopped_experiment_keeps_its_figures_when_its_cases_are_deleted(api, scheduler):
+    experiment = api.create()
+    path = f"/experiments/{experiment}"
+    api.approve(experiment)
+    api.play(60, takes(160, 120))
+    api.post(f"{path}/stop")
+    scheduler(experiment)
+    before = api.get(f"{path}/proposals")
+
+    api.call("DELETE", f"{path}/instances")
+    scheduler(experiment)
+
+    assert api.get(f"{path}/proposals") == before
