@@ -48,6 +48,13 @@ def test_an_added_variant_that_is_better_takes_over():
     assert last.allocation[0, 2] > 0.9
 
 
+def test_a_proof_whose_cases_were_all_deleted_has_no_impact_to_show():
+    proven = advice_on(batch(1, [1, 0.5])).verdict
+    assert proven.proven
+
+    assert advice_on(Experience.empty(), replace(SETUP, previous=proven)).time_saved is None
+
+
 def wait_for(rows, setup=FINAL):
     return advise_in_cool_off(setup, [rows], np.random.default_rng(0))[1]
 

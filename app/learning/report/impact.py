@@ -20,8 +20,8 @@ class Interval:
 
 
 def time_saved_per_case(setup: Setup, time: Posterior, verdict: Verdict, started: Floats) -> Interval | None:
-    """The mean over all cases, in seconds. None while the default is recommended everywhere."""
-    if (verdict.recommended == setup.default).all():
+    """The mean over all cases, in seconds. None while the default is recommended everywhere, or without cases."""
+    if (verdict.recommended == setup.default).all() or not started.any():
         return None
     traffic = started.sum(axis=1, keepdims=True) / started.sum()
     return mean_effect(setup, time, traffic * np.eye(len(setup.variants))[verdict.recommended])
