@@ -66,7 +66,8 @@ def test_the_server_refuses_what_is_too_large_without_reading_it(live, subtests)
     live.api.create()
     for each in ENDPOINTS:
         if each.body or (each.method, each.path) == ("POST", "/histories"):
-            head = f"{each.method} /api/v1{re.sub('{.*?}', '1', each.path)} HTTP/1.1\r\n"
+            query = "?key=1" if each.query and "key" in each.query.model_fields else ""
+            head = f"{each.method} /api/v1{re.sub('{.*?}', '1', each.path)}{query} HTTP/1.1\r\n"
             head += f"Content-Type: multipart/form-data; boundary=x\r\nContent-Length: {each.max_bytes + 1}"
             with subtests.test(f"{each.method} {each.path}"):  # The body is never sent.
                 assert status_of(f"{head}\r\nAuthorization: Bearer {ADMIN_TOKEN}") == 413

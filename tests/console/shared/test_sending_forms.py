@@ -110,7 +110,7 @@ def test_an_answer_that_comes_too_late_says_who_was_first_and_keeps_its_input(ad
 
     admin.press("Approve", {"edit-1": ["30", "70"], "comment": "Gently."})
 
-    assert "Approved batch 2 (100 cases): colleague" in admin.text
+    assert "Approved batch 2 (until the next approval): colleague" in admin.text
     assert "You had entered old 30%, new 70%" in admin.text and "Gently." in admin.text
 
 
