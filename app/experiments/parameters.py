@@ -98,8 +98,7 @@ def largest_move(design: Design, first: Sequence[Gaussians], second: Sequence[Ga
     moves = (
         abs(a[each.variant][each.name]["mean"] - b[each.variant][each.name]["mean"]) / each.range.span
         for each in design.continuous
-        for a, b in zip(first, second, strict=False)
-        if each.variant in b
+        for a, b in zip(first, second, strict=True)
     )
     return max(moves, default=0.0)
 

@@ -37,11 +37,14 @@ def require_one_row_for_windows(design: Design, allocation: AllocationTable, adv
         raise InvalidInput(f"With shared capacity a window has one variant for all cases, so {advice}", field)
 
 
+def is_limited(experiment: Experiment, policy: BatchPolicy) -> bool:
+    """Whether it ends when it is full."""
+    return not policy.until_next and settings_of(experiment).approval != "automatic"
+
+
 def places_left(experiment: Experiment, policy: BatchPolicy) -> int | None:
     """Return None if it serves until the next one, however many cases come."""
-    if policy.until_next or settings_of(experiment).approval == "automatic":
-        return None
-    return max(policy.size - tallies.admitted_by(policy), 0)
+    return max(policy.size - tallies.admitted_by(policy), 0) if is_limited(experiment, policy) else None
 
 
 def serving_policy(experiment: Experiment) -> BatchPolicy | None:

@@ -55,14 +55,15 @@ def decide(experiment_id: int, decision: Decision, actor: str) -> Experiment:
         if decision.proposal_id is not None:
             require_latest(experiment, decision.proposal_id)
         final, rows, before = open_proposal(experiment.id), decision.winners or [], _outcome_of(experiment)
-        design = before.design if before and not final else latest_design(experiment)
+        standing = None if final else before  # An open proposal takes the place of the decision as the basis.
+        design = standing.design if standing else latest_design(experiment)
         if not (final or before) and decision.winners is None:
             raise Conflict(
                 f"There is no final proposal yet; wait for it, or name a winner for each {design.segments.noun}",
                 "winners",
             )
         recommended = _recommended(design, final) if final else {}
-        kept = dict(enumerate(before.winners)) if before and not final else {}
+        kept = dict(enumerate(standing.winners)) if standing else {}
         chosen = kept | recommended | chosen_winners(design, rows)
         require_every_segment(design, chosen, "winners")
         winners = [chosen[segment] for segment in range(design.segments.count)]
@@ -72,14 +73,14 @@ def decide(experiment_id: int, decision: Decision, actor: str) -> Experiment:
             else approved_gaussians(experiment.id, design, experiment.batch)
         )
         suggested = [
-            before.values[segment]
-            if before and kept.get(segment) == winner
+            standing.values[segment]
+            if standing and standing.winners[segment] == winner
             else values_without_noise(design, winner, means[segment])
             for segment, winner in enumerate(winners)
         ]
         holdout = decision.holdout if decision.holdout is not None else before.holdout if before else 0
         outcome = Outcome(design, winners, decided_values(design, winners, suggested, rows), holdout)
-        if before and not final and before == outcome:
+        if outcome == standing:
             return experiment
         audited = _audited(outcome)
         for segment, row in enumerate(audited):

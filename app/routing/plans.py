@@ -13,11 +13,12 @@ from app.experiments.context.attributes import packed_keys
 from app.experiments.design import Design, design_of
 from app.experiments.later_steps import Followers, followers_of
 from app.experiments.parameters import Gaussians, Values, approved_gaussians
+from app.experiments.policies import is_limited
 from app.experiments.served_rules import BY_RULE, ServedRules
 from app.experiments.store import find_experiment, find_process, latest_experiment, no_such_process, policy_in_force
 from app.routing.instances import InstanceView, instance_view
 from app.runtime import per_app
-from models import BatchPolicy, Process, db
+from models import BatchPolicy, Experiment, Process, db
 from models.experiments import State
 from models.instance_rows import (
     NewInstanceRow,
@@ -136,9 +137,8 @@ def lock_plan(connection: Connection, process_key: str) -> Plan:
     return plan
 
 
-def _batch(design: Design, policy: BatchPolicy) -> Batch:
-    is_limited = not (policy.until_next or design.automatic)
-    return Batch(policy.number, policy.size, design.fitted(policy.allocation), is_limited)
+def _batch(experiment: Experiment, design: Design, policy: BatchPolicy) -> Batch:
+    return Batch(policy.number, policy.size, design.fitted(policy.allocation), is_limited(experiment, policy))
 
 
 def _load_plan(process_key: str, process_id: int, revision: int) -> Plan:
@@ -155,7 +155,7 @@ def _load_plan(process_key: str, process_id: int, revision: int) -> Plan:
         state=experiment.state,
         seed=experiment.seed,
         design=design,
-        batch=_batch(design, policy) if policy else None,
+        batch=_batch(experiment, design, policy) if policy else None,
         latest_batch=experiment.batch,
         latest_allocation=design.fitted(latest.allocation) if latest else [],
         winners=experiment.winners,
